@@ -1,0 +1,1 @@
+"""The command line. With its JSON, it is the public interface."""

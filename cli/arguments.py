@@ -1,0 +1,121 @@
+"""The commands and their flags. Scripts rely on them: add, but never rename."""
+
+import argparse
+from pathlib import Path
+
+from cudamend.core import __version__
+
+_FRAMEWORKS = ("tensorflow", "torch")
+PRESETS = ("toolkit", "tidy", "memory-growth", "gpu", "cpu-only")
+
+
+def _imports(text: str) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(name.strip().lower() for name in text.split(",")))
+    if not set(names) <= set(_FRAMEWORKS):
+        raise argparse.ArgumentTypeError(
+            f"name only {' and '.join(_FRAMEWORKS)}, with a comma between"
+        )
+    return names
+
+
+def _shared(*flags: str, **options: object) -> argparse.ArgumentParser:
+    parent = argparse.ArgumentParser(add_help=False)
+    parent.add_argument(*flags, **options)  # type: ignore[arg-type]
+    return parent
+
+
+def parser() -> argparse.ArgumentParser:
+    python = _shared("--python", metavar="EXE", help="this Python only")
+    saved = _shared("--from", dest="saved", type=Path, metavar="FILE", help="use a saved scan")
+    as_json = _shared("--json", action="store_true", help="print one JSON object")
+    yes = _shared("--yes", "-y", action="store_true", help="do not ask first")
+    dry_run = _shared("--dry-run", action="store_true", help="show the change, and do not make it")
+    view = _shared(
+        "--variables",
+        choices=("new", "process"),
+        default="new",
+        help="those that a newly started program gets (the default), or this process's own",
+    )
+    top = argparse.ArgumentParser(
+        prog="cudamend",
+        description="Says which CUDA and cuDNN files each Python will load, and mends conflicts. "
+        "With no command, it opens the wizard.",
+        allow_abbrev=False,
+    )
+    top.add_argument("--version", action="version", version=f"cudamend {__version__}")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, text: str, *parents: argparse.ArgumentParser) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=text, description=text, parents=parents, allow_abbrev=False
+        )
+
+    command("wizard", "open the wizard", saved)
+    scan = command("scan", "report GPUs, Pythons and conflicts", python, saved, view, as_json)
+    scan.add_argument(
+        "--imports", type=_imports, default=(), metavar="A,B", help="your program's import order"
+    )
+    scan.add_argument(
+        "--save", type=Path, metavar="FILE", help="save the scan, less user and host names"
+    )
+    scan.add_argument("--all", action="store_true", help="list every copy and every file loaded")
+
+    propose = command("propose", "rank the TensorFlow sets that fit", python, saved, as_json)
+    propose.add_argument("--os", choices=("windows", "linux", "wsl"), help="for this system")
+    propose.add_argument("--gpu", metavar="NAME|CC", help='for this GPU, such as "RTX 3060" or 8.6')
+    propose.add_argument("--driver", metavar="V", help="for this driver")
+    for flag, what in (
+        ("--tensorflow", "TensorFlow"),
+        ("--cuda", "CUDA"),
+        ("--python-version", "Python"),
+    ):
+        propose.add_argument(flag, metavar="V", help=f"hold {what} at this version")
+
+    _env_actions(
+        command("env", "show or edit your variables"),
+        [dry_run, yes, as_json],
+        [saved, view, as_json],
+    )
+    command("fix", "make the edits that mend an environment", python, dry_run, yes, as_json)
+    command("history", "list the changes made", as_json)
+    undo = command("undo", "take a change back", yes, as_json)
+    undo.add_argument(
+        "id", nargs="?", type=int, metavar="ID", help="by default, the newest in effect"
+    )
+    undo.add_argument("--force", action="store_true", help="even where the value has changed since")
+    return top
+
+
+def _env_actions(
+    env: argparse.ArgumentParser,
+    editing: list[argparse.ArgumentParser],
+    listing: list[argparse.ArgumentParser],
+) -> None:
+    actions = env.add_subparsers(dest="action", metavar="ACTION", required=True)
+
+    def action(name: str, text: str, *words: str) -> argparse.ArgumentParser:
+        one = actions.add_parser(
+            name, help=text, description=text, parents=editing, allow_abbrev=False
+        )
+        for word in words:
+            one.add_argument("value" if word == "DIR" else word.lower(), metavar=word)
+        return one
+
+    show = actions.add_parser(
+        "list", help="show the variables that matter to CUDA", parents=listing, allow_abbrev=False
+    )
+    show.add_argument("name", nargs="?", metavar="NAME", help="this variable only")
+    action("set", "give a variable a value", "NAME", "VALUE")
+    action("unset", "remove a variable", "NAME")
+    add = action("add", "add a folder to a list", "NAME", "DIR")
+    add.add_argument("--first", action="store_true", help="put it, or move it, to the front")
+    action("remove", "take a folder off a list", "NAME", "DIR")
+    move = action("move", "reorder a list", "NAME", "DIR")
+    move.add_argument(
+        "--before", required=True, metavar="OTHER", help="the entry that it goes in front of"
+    )
+    preset = action("preset", "make a common edit")
+    preset.add_argument("preset", choices=PRESETS)
+    preset.add_argument(
+        "which", nargs="?", help="the toolkit's version or folder, or the GPU's number"
+    )

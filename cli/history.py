@@ -1,0 +1,67 @@
+"""`cudamend history` and `cudamend undo`."""
+
+import argparse
+
+from cudamend.cli import changes, output
+from cudamend.core import wording
+from cudamend.core.changes import executor, journal
+from cudamend.core.errors import ConflictError, CudamendError
+from cudamend.core.machine import restart
+
+
+def show(options: argparse.Namespace) -> int:
+    entries, problems = journal.entries()
+    for problem in problems:
+        output.complain(problem)
+    if options.json:
+        listed = [
+            {
+                "id": e.id,
+                "time": e.time,
+                "title": e.title,
+                "status": e.status,
+                "changes": changes.as_json(e.changes),
+            }
+            for e in entries
+        ]
+        output.print_json({"entries": listed})
+    elif entries:
+        rows = [
+            [str(e.id), wording.moment(e.time), journal.STATUS_WORDS[e.status], e.title]
+            for e in entries
+        ]
+        output.table([["ID", "When", "State", "Change"], *rows], indent=0)
+        for entry in entries:
+            for name, value in entry.overwritten:
+                output.line(f"Undoing {entry.id} replaced {name} = {value}", "dim")
+        for entry in journal.interrupted():
+            output.line(
+                f"Entry {entry.id} did not finish. Run: cudamend undo {entry.id}",
+                output.STYLES["warning"],
+            )
+    elif not problems:
+        output.line("cudamend has changed nothing on this computer.")
+    return int(bool(problems))
+
+
+def undo(options: argparse.Namespace) -> int:
+    entry = executor.to_undo(options.id)
+    reverse = [change.reversed() for change in entry.changes]
+    if not options.json:
+        output.line(f"Undo {entry.id}: {entry.title}", "bold")
+        changes.show(reverse)
+    if not output.confirm("Undo this?", options.yes, options.json):
+        raise CudamendError("Nothing was changed.")
+    try:
+        executor.undo(entry.id, options.force)
+    except ConflictError as error:
+        raise ConflictError(
+            f"{error}\nUndo the later change first, or add --force to overwrite it."
+        ) from error
+    if options.json:
+        output.print_json({"ok": True, "history_id": entry.id, "changes": changes.as_json(reverse)})
+    else:
+        output.line()
+        output.line("Undone.", output.STYLES[None])
+        output.paragraph(restart.advice())
+    return 0

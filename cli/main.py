@@ -1,0 +1,57 @@
+"""The `cudamend` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from cudamend.cli import arguments, output
+from cudamend.core.errors import CudamendError, InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = arguments.parser()
+    options = parser.parse_args(argv)
+    output.survive_any_encoding()
+    try:
+        if options.command is None:
+            options = parser.parse_args(["wizard" if _has_display() else "scan"])
+        return _run(options)
+    except CudamendError as error:
+        output.complain(str(error))
+        if getattr(options, "json", False):
+            output.print_json({"ok": False, "error": str(error)})
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _has_display() -> bool:
+    return sys.platform == "win32" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def _run(options: argparse.Namespace) -> int:
+    # Each command imports only what it needs: the others would slow its start.
+    match options.command:
+        case "wizard":
+            from cudamend.gui.start import run
+
+            return run(options.saved)
+        case "scan":
+            from cudamend.cli import scan
+
+            return scan.run(options)
+        case "propose":
+            from cudamend.cli import propose
+
+            return propose.run(options)
+        case "env" | "fix":
+            from cudamend.cli import env
+
+            return env.run(options) if options.command == "env" else env.fix(options)
+    from cudamend.cli import history
+
+    return history.show(options) if options.command == "history" else history.undo(options)

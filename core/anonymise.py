@@ -1,0 +1,60 @@
+"""Take the names of people and computers out of a scan, leaving its diagnosis the same."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from cudamend.core.snapshot import Snapshot
+
+_HOME = re.compile(r"((?:[\\/]Users|/home\d*)[\\/])([^\\/;:\"]+)", re.IGNORECASE)
+_SERVER = re.compile(r"(?:^|;)\\\\([^\\;?.][^\\;]*)")
+# Accounts and hosts with such names identify nobody, and the words mean something in a path.
+_COMMON = re.compile(
+    r"nvidia|cuda|cudnn|torch|tensorflow|python|(ana|mini)?conda|linux|windows|wsl|gpu|system32"
+    r"|user\d*|users|host\d*|home|root|public|default|local|lib|lib64|bin|usr|opt|envs?|venv|stubs"
+    r"|library|scripts|path|origin|[\d.]+|.",
+    re.IGNORECASE,
+)
+# Fields that hold our own vocabulary or a library's name, never the user's words.
+_OURS = frozenset(
+    {"system", "taken", "state", "machine", "imports", "soname", "package", "programs", "kind"}
+    | {"scope", "action", "id", "found_by", "suffixes", "version", "distribution", "gpus"}
+)
+
+
+def anonymise(snapshot: Snapshot, user: str, host: str) -> Snapshot:
+    tree = msgspec.to_builtins(snapshot)
+    users, hosts = [user], [host, host.split(".")[0]]
+
+    def collect(text: str) -> str:
+        # WSL's PATH names the Windows account too, and a roaming home names its server.
+        users.extend(name for _, name in _HOME.findall(text))
+        hosts.extend(_SERVER.findall(text))
+        return text
+
+    _rewrite(tree, collect)
+    stand_ins = _numbered(hosts, "host") | _numbered(users, "user")
+    if not stand_ins:
+        return snapshot
+    names = "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![^\W_])(?:{names})(?![^\W_])", re.IGNORECASE)
+
+    def replace(text: str) -> str:
+        return pattern.sub(lambda found: stand_ins.get(found[0].lower(), "user"), text)
+
+    return msgspec.convert(_rewrite(tree, replace), Snapshot)
+
+
+def _numbered(names: list[str], word: str) -> dict[str, str]:
+    private = dict.fromkeys(name.lower() for name in names if name and not _COMMON.fullmatch(name))
+    return {name: f"{word}{place or ''}" for place, name in enumerate(private)}
+
+
+def _rewrite(node: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(node, dict):
+        return {k: v if k in _OURS else _rewrite(v, change) for k, v in node.items()}
+    if isinstance(node, list | tuple):
+        return [_rewrite(item, change) for item in node]
+    return change(node) if isinstance(node, str) else node

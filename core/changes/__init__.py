@@ -1,0 +1,1 @@
+"""Changing the user's variables: planned, previewed, journalled and undoable."""

@@ -1,0 +1,129 @@
+"""The variable edits that mend an environment. Each is kept only if a simulation shows that it
+helps this environment and harms no other."""
+
+from collections.abc import Iterator
+
+from cudamend.core import copies, libraries
+from cudamend.core.changes import edits, presets
+from cudamend.core.changes.change import Suggestion
+from cudamend.core.checks import hardware
+from cudamend.core.checks.faults import Fault, faults
+from cudamend.core.errors import InputError
+from cudamend.core.predict.prediction import Context, predict
+from cudamend.core.predict.places import is_conda
+from cudamend.core.snapshot import Operation, PythonEnvironment, Snapshot
+from cudamend.core.variables import Environ
+
+
+def suggestions(snapshot: Snapshot, environment: PythonEnvironment | None) -> list[Suggestion]:
+    found = list(_unhide(snapshot))
+    others = [other for other in snapshot.environments if other != environment]
+    while environment and (step := _best_step(snapshot, environment, others)):
+        found.append(step[0])
+        snapshot = step[1]
+    tidy = presets.tidy(snapshot)
+    tidied = _after(snapshot, tidy) if tidy.operations else None
+    if tidied and _harms_none(snapshot, tidied, list(snapshot.environments)):
+        found.append(tidy)
+    return found
+
+
+def _unhide(snapshot: Snapshot) -> Iterator[Suggestion]:
+    name = "CUDA_VISIBLE_DEVICES"
+    if any(hardware.hidden_gpus(snapshot, Environ(snapshot.variables, snapshot.paths))):
+        machines = any(
+            v.scope == "machine" and v.name.upper() == name for v in snapshot.variables.stored
+        )
+        every = ",".join(map(str, range(len(snapshot.gpus))))
+        ours = any(operation.name == name for operation in snapshot.variables.operations)
+        yield Suggestion(
+            "Stop hiding the GPU",
+            f"{name} hides every GPU from CUDA programs.",
+            (Operation("set", name, every) if machines else Operation("unset", name),),
+            # On Linux the value may be a job scheduler's, or meant for this one terminal.
+            recommended=snapshot.paths.windows or ours,
+        )
+
+
+def _faults(snapshot: Snapshot, environment: PythonEnvironment) -> list[Fault]:
+    predictions = (
+        predict(snapshot, environment, framework, Context(is_conda(environment), (framework.name,)))
+        for framework in environment.frameworks
+    )
+    return [fault for prediction in predictions for fault in faults(snapshot, prediction)]
+
+
+def _badness(snapshot: Snapshot, environment: PythonEnvironment) -> int:
+    """Each library counts once. Lacking only zlib is nearer to working than lacking cuDNN."""
+    weights: dict[str | None, int] = {}
+    for fault in _faults(snapshot, environment):
+        library = libraries.library_of(fault.load.name)
+        weight = 1 if not fault.flaw.confirmed else 2 if library == "zlibwapi" else 3
+        weights[library] = max(weight, weights.get(library, 0))
+    return sum(weights.values())
+
+
+def _harms_none(old: Snapshot, new: Snapshot, environments: list[PythonEnvironment]) -> bool:
+    return all(_badness(new, other) <= _badness(old, other) for other in environments)
+
+
+def _after(snapshot: Snapshot, suggestion: Suggestion) -> Snapshot | None:
+    try:
+        return edits.simulate(snapshot, edits.plan(snapshot, suggestion.operations))
+    except InputError:  # such as a folder with a separator in its name
+        return None
+
+
+def _best_step(
+    snapshot: Snapshot, environment: PythonEnvironment, others: list[PythonEnvironment]
+) -> tuple[Suggestion, Snapshot] | None:
+    ideas: dict[tuple[Operation, ...], Suggestion] = {}
+    for fault in _faults(snapshot, environment):
+        for idea in _ideas(snapshot, environment, fault):
+            ideas.setdefault(idea.operations, idea)
+    tried = [(idea, after) for idea in ideas.values() if (after := _after(snapshot, idea))]
+    now = _badness(snapshot, environment)
+    scored = [(_badness(after, environment), idea, after) for idea, after in tried]
+    for badness, idea, after in sorted(scored, key=lambda row: row[0]):  # ties keep their order
+        if badness < now and _harms_none(snapshot, after, others):
+            return idea, after
+    return None
+
+
+def _ideas(
+    snapshot: Snapshot, environment: PythonEnvironment, fault: Fault
+) -> Iterator[Suggestion]:
+    """The gentlest first."""
+    paths, name = snapshot.paths, snapshot.paths.loader_variable
+    entry = fault.load.winner.place.entry if fault.load.winner else None
+    hides = (
+        f"Its {fault.culprit.title} is not fit, because {fault.flaw.reason}."
+        if fault.culprit
+        else ""
+    )
+    removal = [
+        Suggestion(f"Take {e.folder} off your {name}", hides, (Operation("remove", name, e.raw),))
+        for e in [entry]
+        if e and e.scope == "user" and fault.hidden
+    ]
+    listed = any(stop.copy == fault.hidden and stop.place.entry for stop in fault.load.stops)
+    yield from [] if listed else removal
+    for good in filter(None, (fault.hidden, *fault.elsewhere)):
+        owner = copies.owner(snapshot, good)
+        own = any(paths.contains(site, good.path) for site in environment.site_packages)
+        if not owner.shareable or (owner.origin == "wheel" and not own):
+            continue
+        folder = paths.parent(good.path)
+        why = f"It holds {copies.describe_folder(snapshot, good.folder.path)}"
+        if not fault.culprit:
+            yield Suggestion(
+                f"Add {folder} to your {name}",
+                f"{why}, which the loader does not find now.",
+                (Operation("last", name, folder),),
+            )
+        yield Suggestion(
+            f"Put {folder} first on your {name}",
+            f"{why}, which then wins" + (f" over {fault.culprit.title}." if fault.culprit else "."),
+            (Operation("first", name, folder),),
+        )
+    yield from removal

@@ -1,0 +1,132 @@
+"""What a set of changes would do, told before it is made."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
+from cudamend.core import variables, wording
+from cudamend.core.changes.change import Change
+from cudamend.core.checks.finding import Finding
+from cudamend.core.checks.settings import CMD_LIMIT
+from cudamend.core.copies import LibraryCopy
+from cudamend.core.diagnosis import Diagnosis, diagnose
+from cudamend.core.paths import PathRules
+from cudamend.core.predict.needs import title
+from cudamend.core.snapshot import Snapshot
+from cudamend.core.variables import Environ
+
+_DIALOG_LIMIT = 2047
+
+Sign = Literal["+", "-", " "]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Files that would come from another folder."""
+
+    who: str
+    names: tuple[str, ...]
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        names = self.names
+        what = (
+            wording.listing(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
+        )
+        return f"{self.who} gets {what} from {self.after}; now from {self.before}."
+
+
+@dataclass(frozen=True)
+class Preview:
+    changes: tuple[Change, ...]
+    after: Snapshot
+    effects: tuple[Effect, ...]
+    mended: tuple[Finding, ...]
+    caused: tuple[Finding, ...]
+    cautions: tuple[str, ...]
+
+
+def preview(before: Snapshot, after: Snapshot, changes: Sequence[Change]) -> Preview:
+    old, new = diagnose(before), diagnose(after)
+    return Preview(
+        changes=tuple(changes),
+        after=after,
+        effects=tuple(_effects(old, new)),
+        mended=_only_in(old, new),
+        caused=_only_in(new, old),
+        cautions=tuple(caution for change in changes for caution in _cautions(after, change)),
+    )
+
+
+def difference(change: Change, paths: PathRules) -> list[tuple[Sign, str]]:
+    """Before and after as lines: a list by its entries, any other value whole."""
+    as_list = variables.is_list(change.name) or paths.separator in (change.after or "")
+    old, new = (
+        [] if value is None else paths.split(value.removesuffix(";")) if as_list else [value]
+        for value in (change.before, change.after)
+    )
+    lines: list[tuple[Sign, str]] = []
+    for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        lines += [(" " if kind == "equal" else "-", entry or "(empty)") for entry in old[a:b]]
+        lines += [("+", entry or "(empty)") for entry in new[c:d] if kind != "equal"]
+    return lines
+
+
+def _only_in(these: Diagnosis, those: Diagnosis) -> tuple[Finding, ...]:
+    """A finding that only changes its words is neither mended nor caused."""
+    there = {(f.code, f.python, f.severity) for f in those.findings}
+    return tuple(
+        finding
+        for finding in these.findings
+        if finding.severity != "info"
+        and finding.code != "variable-stale"
+        and (finding.code, finding.python, finding.severity) not in there
+    )
+
+
+def _effects(old: Diagnosis, new: Diagnosis) -> Iterator[Effect]:
+    paths = old.snapshot.paths
+
+    def source(copy: LibraryCopy | None) -> str:
+        return paths.parent(copy.path) if copy else "nowhere"
+
+    for python, frameworks in old.predictions.items():
+        for (was, *_), (will, *_) in zip(frameworks, new.predictions[python], strict=True):
+            had = {load.name: load.copy for load in was.loads}
+            moves: dict[tuple[str, str], list[str]] = {}
+            for load in will.loads:
+                copy = had.get(load.name)
+                if (copy and copy.real_path) != (load.copy and load.copy.real_path):
+                    moves.setdefault((source(copy), source(load.copy)), []).append(load.name)
+            who = f"{title(was.framework)} in {was.environment.name}"
+            yield from (Effect(who, tuple(names), *move) for move, names in moves.items())
+
+
+def _cautions(after: Snapshot, change: Change) -> Iterator[str]:
+    paths, name = after.paths, after.paths.variable(change.name)
+    if name == "CUDA_VISIBLE_DEVICES":
+        if change.after is not None:
+            once = (
+                f"set {name}={change.after}"
+                if paths.windows
+                else f"{name}={change.after} python train.py"
+            )
+            hides = "every GPU" if change.after in ("-1", "") else "the other GPUs"
+            yield f"This lasts: it hides {hides} from all your programs until you undo it. For one run, use: {once}"
+        if not paths.windows:
+            yield "On a cluster, this also overrides the job scheduler's choice of GPU in new shells."
+    signs = difference(change, paths)
+    lost = {entry for sign, entry in signs if sign == "-"} - {e for sign, e in signs if sign != "-"}
+    if name == "PATH" and len(lost) > 1 and not any(sign == " " for sign, _ in signs):
+        yield f"This drops all {len(lost)} entries that your PATH has now."
+    if paths.windows and len(change.after or "") > len(change.before or ""):
+        if len(Environ(after.variables, paths).get(name) or "") > CMD_LIMIT:
+            yield f"{name} will be over {CMD_LIMIT} characters long, and the Command Prompt will ignore it."
+        elif len(change.after or "") > _DIALOG_LIMIT:
+            yield f"Windows' own editor cannot save a value of over {_DIALOG_LIMIT} characters."
+    for sign, entry in signs if variables.is_list(name) or variables.names_folder(name) else ():
+        folder = after.folder(variables.expand(entry, Environ(after.variables, paths).values))
+        if sign == "+" and folder and folder.state == "missing":
+            yield f"The folder {entry} does not exist."

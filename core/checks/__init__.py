@@ -1,0 +1,1 @@
+"""Checks: small pure functions from a Snapshot and its predictions to findings."""

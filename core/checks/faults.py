@@ -1,0 +1,182 @@
+"""Which of a prediction's loads go wrong, and whether a better copy exists."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cudamend.core import catalog, copies, gpu_support, libraries, versions
+from cudamend.core.copies import LibraryCopy
+from cudamend.core.predict.needs import title
+from cudamend.core.predict.prediction import Prediction
+from cudamend.core.predict.process import machine_of
+from cudamend.core.predict.search import Load
+from cudamend.core.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Flaw:
+    code: str
+    reason: str  # a clause that can follow "because"
+    confirmed: bool = True
+
+
+@dataclass(frozen=True)
+class Fault:
+    load: Load
+    flaw: Flaw
+    culprit: LibraryCopy | None
+    hidden: LibraryCopy | None  # a fit copy that the culprit hides
+    elsewhere: tuple[LibraryCopy, ...]  # fit copies where the loader does not look, best first
+
+    @property
+    def code(self) -> str:
+        shadowed = self.hidden and self.flaw.code != "library-mixed"
+        return "library-shadowed" if shadowed else self.flaw.code
+
+    @property
+    def confirmed(self) -> bool:
+        # A folder that we may not read is closed to the user's Python as well.
+        blind = any(stop.outcome == "unknown" for stop in self.load.blind_spots)
+        return self.flaw.confirmed and not blind
+
+
+def faults(snapshot: Snapshot, prediction: Prediction) -> list[Fault]:
+    judge = _Judge(snapshot, prediction)
+    loads = [load for load in prediction.loads if libraries.library_of(load.name) != "driver"]
+    found = [fault for load in loads if (fault := judge.fault(load))]
+    # What only a wrong copy needs is a consequence of that copy.
+    wrong = {fault.load.name for fault in found if fault.culprit}
+    own = set(prediction.needs.names)
+    return [fault for fault in found if fault.load.needed_by not in wrong or fault.load.name in own]
+
+
+class _Judge:
+    def __init__(self, snapshot: Snapshot, prediction: Prediction) -> None:
+        self._snapshot = snapshot
+        self._prediction = prediction
+        self._needs = prediction.needs
+        self._who = title(prediction.framework)
+        self._suffixes = {
+            identity.stem: identity.suffix
+            for load in reversed(prediction.loads)
+            if (identity := libraries.identify(load.name))
+            and (not load.needed_by or load.name in self._needs.names)
+        }
+
+    def fault(self, load: Load) -> Fault | None:
+        culprit = load.copy or next(iter(load.copies("passed-over")), None)
+        flaw = self.flaw(culprit) if culprit else self._absence(load)
+        fit = [copy for copy in load.copies("hidden") if not self.flaw(copy)]
+        if culprit and load.broken_by and not (flaw and flaw.confirmed):
+            spared = [copy for copy in fit if not self._imports(copy, load.broken_by)]
+            if spared or flaw:
+                flaw = Flaw(
+                    "library-unloadable", f"it needs {load.broken_by}, which cannot be loaded"
+                )
+                fit = spared
+        if flaw is None:
+            return None
+        searched = {stop.copy.real_path for stop in load.stops if stop.copy}
+        others = [
+            copy
+            for copy in copies.named(self._snapshot, load.name)
+            if copy.real_path not in searched and not self.flaw(copy) and self._of_its_cuda(copy)
+        ]
+        return Fault(load, flaw, culprit, next(iter(fit), None), (*sorted(others, key=self._rank),))
+
+    def _imports(self, copy: LibraryCopy, name: str) -> bool:
+        fold = self._snapshot.paths.fold
+        return fold(name) in map(fold, copy.binary.imports)
+
+    def _absence(self, load: Load) -> Flaw:
+        confirmed = load.at_import or self._needs.names_confirmed
+        if libraries.library_of(load.name) == "zlibwapi":
+            version = self._version_of("cudnn")
+            row = catalog.zlib_need(version) if version else None
+            confirmed = row.confirmed if row else True
+        return Flaw("library-missing", "it is nowhere that the loader looks", confirmed)
+
+    def flaw(self, copy: LibraryCopy) -> Flaw | None:
+        return next(self._flaws(copy), None)
+
+    def _flaws(self, copy: LibraryCopy) -> Iterator[Flaw]:
+        binary = copy.binary
+        identity = libraries.identify(binary.name)
+        if binary.state == "damaged":
+            yield Flaw("library-unloadable", "the file is damaged or cut short")
+        if binary.state == "unreadable":
+            yield Flaw("library-unloadable", "you have no permission to read it")
+        if binary.machine not in (None, machine_of(self._prediction.environment)):
+            kind = (
+                f"{binary.bits}-bit ({binary.machine})" if binary.bits else "for another processor"
+            )
+            yield Flaw("library-unloadable", f"it is {kind}, which this Python cannot load")
+        if identity is None:
+            return
+        if identity.stem == "cudnn":
+            yield from self._cudnn_flaws(copy)
+        elif copy.version and identity.stem == "nvjitlink":
+            yield from self._linker_flaws(copy.version)
+        elif copy.version and (identity.is_cudnn_part or identity.stem == "cublaslt"):
+            leader = self._version_of(identity.library.name)
+            if leader and not versions.agree(leader, copy.version, 3):
+                reason = (
+                    f"it is from {identity.library.title} {copy.version}, and the rest is {leader}"
+                )
+                yield Flaw("library-mixed", reason, identity.is_cudnn_part)
+        if foreign := next(filter(self._is_foreign, binary.imports), None):
+            yield Flaw(
+                "library-mixed", f"it was built for another CUDA, and needs {foreign}", False
+            )
+
+    def _cudnn_flaws(self, copy: LibraryCopy) -> Iterator[Flaw]:
+        if copy.binary.exports_version is False:
+            yield Flaw("library-unloadable", "it has cuDNN's name but not its functions")
+        if not copy.version:
+            return
+        if not self._needs.accepts_cudnn(copy.version):
+            reason = f"{self._who} needs {self._needs.cudnn_wanted}"
+            yield Flaw("library-version", reason, self._needs.cudnn_confirmed)
+        gpu = gpu_support.main_gpu(self._snapshot)
+        capability = gpu.compute_capability if gpu else None
+        if capability and (obstacle := gpu_support.cudnn_obstacle(copy.version, capability)):
+            yield Flaw("gpu-unsupported", *obstacle)
+
+    def _linker_flaws(self, version: str) -> Iterator[Flaw]:
+        """cuSPARSE asks nvJitLink for functions that are named after its own CUDA release."""
+        own = [
+            copy.version
+            for load in self._prediction.loads
+            if libraries.library_of(load.name) == "nvjitlink"
+            for stop in load.stops
+            if stop.place.rule in ("runpath", "rpath") and (copy := stop.copy) and copy.version
+        ]
+        if own and not versions.at_least(version, versions.short(own[0])):
+            reason = f"the cuSPARSE that needs it came with nvJitLink {versions.short(own[0])}"
+            yield Flaw("library-version", reason, False)
+
+    def _version_of(self, stem: str) -> str | None:
+        for load in self._prediction.loads:
+            if (identity := libraries.identify(load.name)) and identity.stem == stem and load.copy:
+                return load.copy.version
+        return None
+
+    def _is_foreign(self, name: str) -> bool:
+        """Whether this is cuBLAS or the runtime of a CUDA other than the framework's."""
+        identity = libraries.identify(name)
+        if not identity or identity.stem not in ("cudart", "cublas", "cublaslt"):
+            return False
+        return self._suffixes.get(identity.stem, identity.suffix) != identity.suffix
+
+    def _of_its_cuda(self, copy: LibraryCopy) -> bool:
+        """Names recur across toolkits, so a copy is only recommended from a folder that fits."""
+        names = [file.name for file in copy.folder.files if file.bits != 32]
+        runtimes = [
+            n for n in names if (i := libraries.identify(n)) and i.stem == "cudart" and i.suffix
+        ]
+        return not runtimes or not all(map(self._is_foreign, runtimes))
+
+    def _rank(self, copy: LibraryCopy) -> tuple[bool, ...]:
+        own = self._snapshot.paths.contains(self._prediction.environment.prefix, copy.path)
+        owner = copies.owner(self._snapshot, copy)
+        common = owner.origin in ("toolkit", "cudnn")
+        return not owner.shareable, not own, not common, not copy.version

@@ -1,0 +1,151 @@
+"""The findings about the driver and the GPU."""
+
+from collections.abc import Iterator
+
+from cudamend.core import gpu_support, libraries, wording
+from cudamend.core.checks.finding import Finding, condemn
+from cudamend.core.predict.needs import title
+from cudamend.core.predict.prediction import Prediction
+from cudamend.core.snapshot import Snapshot
+from cudamend.core.variables import Environ
+
+_DEVICE_PROBLEMS = {
+    22: "Device Manager shows it as disabled.",
+    28: "Device Manager shows that it has no driver.",
+    43: "Windows stopped it after an error (code 43).",
+}
+_GET_DRIVER = {
+    "windows": "Install the newest driver for your card from nvidia.com/drivers, as an administrator.",
+    "linux": "Install your distribution's NVIDIA driver package, as an administrator, and restart.",
+    "wsl": "Install the newest driver in Windows itself, never inside WSL, then run `wsl --shutdown`.",
+}
+
+
+def driver(snapshot: Snapshot) -> Iterator[Finding]:
+    state = snapshot.driver.state
+    said = f"The driver's library says: {snapshot.driver.error}." if snapshot.driver.error else ""
+    if state == "mismatch":
+        yield Finding(
+            "driver-mismatch",
+            "error",
+            "The driver was updated, and the old one is still running",
+            said,
+            "Restart the computer.",
+        )
+    elif state != "working" and gpu_support.has_card(snapshot):
+        lines = [
+            f"The PCI bus has NVIDIA device {card.device_id}. "
+            + _DEVICE_PROBLEMS.get(card.problem or 0, f"Its driver: {card.driver or 'none'}.")
+            for card in snapshot.cards or ()
+        ]
+        installed = state != "absent"
+        yield Finding(
+            "driver-missing",
+            "error",
+            "The NVIDIA driver is not running" if installed else "The NVIDIA GPU has no driver",
+            "\n".join([*lines, said]).strip(),
+            ("Restart the computer and scan again. If that does not help: " if installed else "")
+            + _GET_DRIVER[snapshot.system],
+        )
+
+
+def hidden_gpus(
+    snapshot: Snapshot, environ: Environ, python: str | None = None
+) -> Iterator[Finding]:
+    value = environ.get("CUDA_VISIBLE_DEVICES")
+    # Windows drops an empty variable, so there it hides nothing.
+    if value is None or not snapshot.gpus or (snapshot.paths.windows and not value):
+        return
+    first = value.split(",")[0].strip()  # CUDA stops at the first item that is not valid
+    by_index = first.isdecimal() and len(first) < 9 and int(first) < len(snapshot.gpus)
+    by_uuid = first.startswith("GPU-") and any(
+        (g.uuid or first).startswith(first) for g in snapshot.gpus
+    )
+    if not (by_index or by_uuid or first.startswith("MIG-")):
+        scopes = {entry.scope for entry in environ.entries("CUDA_VISIBLE_DEVICES")}
+        fix = "Unset CUDA_VISIBLE_DEVICES, unless you mean to use the CPU."
+        if scopes == {"machine"}:
+            fix = "It is set for the whole machine. Set your own CUDA_VISIBLE_DEVICES to 0."
+        elif scopes == {"conda"}:
+            fix = "conda sets it. Run: conda env config vars unset CUDA_VISIBLE_DEVICES"
+        yield Finding(
+            "gpu-hidden",
+            "error",
+            "CUDA_VISIBLE_DEVICES hides every GPU",
+            f"Its value is [{value}]. This computer has {wording.count(len(snapshot.gpus), 'GPU')}, "
+            "and they are numbered from 0.",
+            fix,
+            python,
+        )
+
+
+def build_fits(snapshot: Snapshot, prediction: Prediction) -> Iterator[Finding]:
+    needs, who = prediction.needs, title(prediction.framework)
+    python = prediction.environment.python
+    if not (needs.cuda_build and needs.cuda):
+        return
+    version = snapshot.driver.version
+    if version and (old := gpu_support.driver_obstacle(needs.cuda, version, snapshot.system)):
+        yield Finding(
+            "driver-too-old",
+            "error",
+            f"The driver is too old for {who}",
+            f"{old.reason}.",
+            f"{_GET_DRIVER[snapshot.system]} Or choose a matching set for this driver.",
+            python,
+        )
+    obstacles = {
+        gpu: gpu_support.cuda_obstacle(needs.cuda, gpu.compute_capability)
+        or (needs.code and gpu_support.code_obstacle(needs.code, gpu.compute_capability))
+        for gpu in snapshot.gpus
+        if gpu.compute_capability
+    }
+    for name, obstacle in {gpu.name: obstacle for gpu, obstacle in obstacles.items()}.items():
+        if obstacle:
+            yield Finding(
+                "gpu-unsupported",
+                condemn(obstacle.confirmed) if all(obstacles.values()) else "info",
+                f"{who} {'cannot' if obstacle.confirmed else 'is not known to'} run on the {name or 'GPU'}",
+                f"{wording.sentence(obstacle.reason)}.",
+                "Choose a matching set for this GPU."
+                if prediction.framework.name == "tensorflow"
+                else "Install a PyTorch that was built for a CUDA which supports this GPU.",
+                python,
+            )
+
+
+def driver_library(snapshot: Snapshot, prediction: Prediction) -> Iterator[Finding]:
+    python = prediction.environment.python
+    for load in prediction.loads:
+        if libraries.library_of(load.name) != "driver":
+            continue
+        if load.status == "missing" and snapshot.driver.state == "working":
+            yield Finding(
+                "driver-missing",
+                "error",
+                f"{title(prediction.framework)} cannot find the driver's {load.name}",
+                "The driver answers, but its CUDA library is nowhere that the loader looks.",
+                "In a container, start it with the compute capability. Otherwise: "
+                + _GET_DRIVER[snapshot.system],
+                python,
+            )
+        if not load.copy:
+            continue
+        stub = "stubs" in snapshot.paths.parts(load.copy.real_path)
+        in_wsl = snapshot.system == "wsl" and not load.copy.real_path.startswith("/usr/lib/wsl/")
+        if (stub and gpu_support.has_card(snapshot)) or in_wsl:
+            yield Finding(
+                "driver-shadowed",
+                "error",
+                f"{'A stub' if stub else 'A Linux driver'} is found before the real driver",
+                f"Wins: {load.copy.path}\n"
+                + (
+                    "A stub is only for linking."
+                    if stub
+                    else "WSL must use the one in /usr/lib/wsl/lib."
+                ),
+                f"Take {load.copy.folder.path} off your LD_LIBRARY_PATH."
+                if load.winner and load.winner.place.entry
+                else "Remove the package or the link that put it there, then run `sudo ldconfig`.",
+                python,
+            )

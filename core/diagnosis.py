@@ -1,0 +1,116 @@
+"""Everything that follows from a Snapshot: predictions, findings and a verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cudamend.core import gpu_support, wording
+from cudamend.core.checks import builds, hardware, loads, settings
+from cudamend.core.checks.finding import SEVERITIES, Finding, Severity
+from cudamend.core.errors import InputError
+from cudamend.core.predict.prediction import Prediction, likely
+from cudamend.core.snapshot import PythonEnvironment, Snapshot, View
+from cudamend.core.variables import Environ
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    snapshot: Snapshot
+    environments: tuple[PythonEnvironment, ...]
+    # By Python, then by framework: one for each likely context, the assumed one first.
+    predictions: dict[str, list[list[Prediction]]]
+    findings: tuple[Finding, ...]  # worst first
+
+    def about(self, python: str | None) -> list[Finding]:
+        """An environment's findings, with those about the whole computer."""
+        return [finding for finding in self.findings if finding.python in (python, None)]
+
+    def worst(self, python: str) -> Severity | None:
+        return next((f.severity for f in self.findings if f.python == python), None)
+
+    @property
+    def verdict(self) -> tuple[Severity | None, str]:
+        """One line about the whole computer. No severity means that all is well."""
+        errors, warnings = (
+            sum(f.severity == s for f in self.findings) for s in ("error", "warning")
+        )
+        counts = [wording.count(errors, "problem")] if errors else []
+        counts += [wording.count(warnings, "warning")] if warnings else []
+        if not gpu_support.has_card(self.snapshot):
+            also = f" Apart from that: {wording.listing(counts)}." if counts else ""
+            if self.snapshot.system == "wsl":
+                return (
+                    "info",
+                    f"WSL sees no NVIDIA GPU. If there is one, update its driver in Windows.{also}",
+                )
+            if self.snapshot.driver.state == "failed":
+                return "info", f"No NVIDIA GPU could be found: the driver did not answer.{also}"
+            return "info", f"This computer has no NVIDIA GPU, so frameworks use the CPU.{also}"
+        if counts:
+            return "error" if errors else "warning", f"Found {wording.listing(counts)}."
+        if not any(environment.frameworks for environment in self.environments):
+            return "info", "The GPU and its driver work. TensorFlow and PyTorch are not installed."
+        return None, "No conflicts: the copies that will be loaded all fit."
+
+
+def diagnose(
+    snapshot: Snapshot,
+    view: View = "new",
+    imports: tuple[str, ...] = (),
+    only: PythonEnvironment | None = None,
+) -> Diagnosis:
+    environments = (only,) if only else snapshot.environments
+    predictions = {
+        e.python: [likely(snapshot, e, framework, view, imports) for framework in e.frameworks]
+        for e in environments
+    }
+    environ = Environ(snapshot.variables, snapshot.paths, view)
+    findings = [*hardware.driver(snapshot), *hardware.hidden_gpus(snapshot, environ)]
+    for contexts in (contexts for group in predictions.values() for contexts in group):
+        findings += _about_framework(snapshot, environ, contexts)
+    for check in (settings.clutter, settings.dead_roots, settings.overlong_path):
+        findings += check(snapshot, environ)
+    findings += settings.stale(snapshot)
+    ranked = sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
+    return Diagnosis(snapshot, environments, predictions, tuple(ranked))
+
+
+def _about_framework(
+    snapshot: Snapshot, environ: Environ, contexts: list[Prediction]
+) -> Iterator[Finding]:
+    assumed = contexts[0]
+    if assumed.environ.get("CUDA_VISIBLE_DEVICES") != environ.get("CUDA_VISIBLE_DEVICES"):
+        yield from hardware.hidden_gpus(snapshot, assumed.environ, assumed.environment.python)
+    yield from builds.cpu_only(snapshot, assumed)
+    yield from hardware.build_fits(snapshot, assumed)
+    yield from hardware.driver_library(snapshot, assumed)
+    yield from loads.check(snapshot, contexts)
+    yield from builds.other_compiler(snapshot, assumed)
+
+
+def environment_named(snapshot: Snapshot, name: str) -> PythonEnvironment:
+    """By the path of its Python, its folder or its name."""
+    key = snapshot.paths.key
+    for field in ("python", "prefix", "name"):
+        for environment in snapshot.environments:
+            if key(getattr(environment, field)) == key(name):
+                return environment
+    known = "".join(f"\n  {environment.python}" for environment in snapshot.environments)
+    raise InputError(f"The scan has no Python at {name}. It has:{known or ' none.'}")
+
+
+def likeliest(snapshot: Snapshot) -> PythonEnvironment | None:
+    """The environment that the user most probably means."""
+    active = snapshot.variables.process.get("CONDA_PREFIX")
+
+    def rank(environment: PythonEnvironment) -> tuple[bool, ...]:
+        names = [framework.name for framework in environment.frameworks]
+        return (
+            "chosen" not in environment.found_by,
+            "tensorflow" not in names,
+            not names,
+            environment.problem is not None,
+            environment.prefix != active,
+            "PATH" not in environment.found_by,
+        )
+
+    return min(snapshot.environments, key=rank, default=None)

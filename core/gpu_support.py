@@ -1,0 +1,81 @@
+"""Whether a build of CUDA, cuDNN or TensorFlow can run on a GPU."""
+
+from typing import NamedTuple
+
+from cudamend.core import catalog, versions, wording
+from cudamend.core.snapshot import Gpu, Snapshot, System
+
+
+class Obstacle(NamedTuple):
+    reason: str  # a clause, without a capital or a full stop
+    confirmed: bool
+
+
+def main_gpu(snapshot: Snapshot) -> Gpu | None:
+    """The card that training would use: the one with the most memory."""
+    return max(snapshot.gpus, key=lambda gpu: gpu.memory_total or 0, default=None)
+
+
+def describe(gpu: Gpu) -> str:
+    row = catalog.architecture(gpu.compute_capability or "")
+    memory = wording.size(gpu.memory_total) if gpu.memory_total else "memory unknown"
+    family = f" ({row.name})" if row else ""
+    return f"{memory}, compute capability {gpu.compute_capability or 'unknown'}{family}"
+
+
+def has_card(snapshot: Snapshot) -> bool:
+    """Whether there is any sign of an NVIDIA GPU, working or not."""
+    if snapshot.gpus or snapshot.cards:
+        return True
+    state = snapshot.driver.state
+    # A driver's files can outlive the card, and clusters install them on every node.
+    return state == "mismatch" or (state in ("not-loaded", "failed") and snapshot.cards is None)
+
+
+def cuda_obstacle(cuda: str, capability: str) -> Obstacle | None:
+    row = catalog.architecture(capability)
+    if row and row.first_cuda and not versions.at_least(cuda, row.first_cuda):
+        return Obstacle(
+            f"it uses CUDA {versions.short(cuda)}, and {row.name} GPUs need CUDA "
+            f"{row.first_cuda} or newer",
+            row.confirmed,
+        )
+    if row and row.last_cuda and not versions.at_most(cuda, row.last_cuda):
+        return Obstacle(
+            f"it uses CUDA {versions.short(cuda)}, and support for {row.name} GPUs ended with "
+            f"CUDA {row.last_cuda}",
+            True,
+        )
+    return None
+
+
+def code_obstacle(code: catalog.GpuCode, capability: str) -> Obstacle | None:
+    if code.ptx and versions.at_least(capability, code.ptx):
+        return None
+    if any(
+        versions.agree(capability, s, 1) and versions.at_least(capability, s) for s in code.sass
+    ):
+        return None
+    return Obstacle(f"it has no code for compute capability {capability}", code.confirmed)
+
+
+def cudnn_obstacle(cudnn: str, capability: str) -> Obstacle | None:
+    row = catalog.architecture(capability)
+    if row and row.last_cudnn and not versions.at_most(cudnn, row.last_cudnn):
+        return Obstacle(f"{row.name} GPUs need cuDNN {row.last_cudnn} or older", row.confirmed)
+    return None
+
+
+def driver_obstacle(cuda: str, driver: str, system: System) -> Obstacle | None:
+    row = catalog.cuda(cuda)
+    if (
+        row
+        and versions.numbers(driver)
+        and not versions.at_least(driver, row.oldest_driver(system))
+    ):
+        return Obstacle(
+            f"CUDA {versions.short(cuda)} needs driver {row.oldest_driver(system)} or newer, "
+            f"and this one is {driver}",
+            True,
+        )
+    return None

@@ -1,0 +1,59 @@
+"""The file names of NVIDIA's libraries: reading them and making them."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from cudamend.core import catalog
+
+_WINDOWS = re.compile(r"(?P<stem>[a-z_]+?)(?:(?:32|64)?_(?P<suffix>\d+(?:_\d+)?))?\.dll", re.I)
+# Wheels that bundle a library add a hash to its name.
+_LINUX = re.compile(r"lib(?P<stem>[A-Za-z_]+)(?:-[0-9a-f]{8})?\.so(?:\.(?P<suffix>\d[\d.]*))?")
+
+
+class LibraryName(NamedTuple):
+    library: catalog.Library
+    stem: str
+    suffix: str
+
+    @property
+    def is_cudnn_part(self) -> bool:
+        return self.stem.startswith("cudnn_")
+
+    @property
+    def title(self) -> str:
+        if self.is_cudnn_part:
+            return f"cuDNN part {self.stem.removeprefix('cudnn_')}"
+        return "cuBLASLt" if self.stem == "cublaslt" else self.library.title
+
+
+@lru_cache(maxsize=8192)
+def identify(name: str) -> LibraryName | None:
+    """What a file is, by its name; None for one that is none of our business."""
+    match = _WINDOWS.fullmatch(name) or _LINUX.fullmatch(name)
+    if not match or name.lower() == "cuda.dll":
+        return None
+    stem = match["stem"].lower()
+    family = "cudnn" if stem.startswith("cudnn_") else stem
+    for library in catalog.nvidia().library:
+        if family in map(str.lower, library.stems):
+            return LibraryName(library, stem, match["suffix"] or "")
+    return None
+
+
+def library_of(name: str) -> str | None:
+    identity = identify(name)
+    return identity.library.name if identity else None
+
+
+def is_cudnn_front(name: str) -> bool:
+    identity = identify(name)
+    return identity is not None and identity.stem == "cudnn"
+
+
+def file_name(stem: str, suffix: str, windows: bool) -> str:
+    return f"{stem}64_{suffix.replace('.', '')}.dll" if windows else f"lib{stem}.so.{suffix}"
+
+
+def driver_name(windows: bool) -> str:
+    return "nvcuda.dll" if windows else "libcuda.so.1"

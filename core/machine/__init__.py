@@ -1,0 +1,1 @@
+"""The only code that reads or changes the computer that it runs on."""

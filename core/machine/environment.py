@@ -1,0 +1,160 @@
+"""Describe one Python from its files, without starting it."""
+
+import os
+import re
+from pathlib import Path
+
+from cudamend.core import versions
+from cudamend.core.machine import activation, folders, frameworks, host, reading
+from cudamend.core.snapshot import PythonEnvironment
+
+_STORE = re.compile(r"PythonSoftwareFoundation\.Python\.(3\.\d+)_.*?([a-z0-9]{13})", re.IGNORECASE)
+_WHEEL_FOLDERS = ("nvidia/*/bin", "nvidia/*/bin/x86_64") if host.IS_WINDOWS else ("nvidia/*/lib",)
+_ROOTS = re.compile(r"\.?(ana|mini|micro)?(conda|forge|mamba)(forge)?\d?", re.IGNORECASE)
+
+
+def python_in(prefix: Path) -> Path | None:
+    windows = ("python.exe", "Scripts/python.exe")
+    names = windows if host.IS_WINDOWS else ("bin/python", "bin/python3")
+    return next((prefix / name for name in names if os.path.lexists(prefix / name)), None)
+
+
+def identity(python: Path) -> str:
+    """Equal for two names of one environment. Venvs share a real file, yet differ."""
+    if venv := _venv_prefix(python):
+        return os.path.normcase(os.path.realpath(venv))
+    if store := _STORE.search(str(python)):
+        return f"store {store[1]}"
+    real = Path(os.path.realpath(python))
+    return os.path.normcase(real.parent if host.IS_WINDOWS else real)
+
+
+def describe(python: Path, found_by: tuple[str, ...]) -> PythonEnvironment:
+    venv = _venv_prefix(python)
+    config = _venv_config(venv) if venv else {}
+    interpreter = _interpreter(python, config)
+    base = interpreter.parent if host.IS_WINDOWS else interpreter.parent.parent
+    prefix = venv or base
+    version = _version(interpreter, base, prefix, config)
+    sites = _site_packages(interpreter, base, venv, config, version)
+    kind = _kind(prefix, venv is not None, config, found_by)
+    store = _STORE.search(str(interpreter))
+    gone = not store and not os.path.exists(interpreter)
+    return PythonEnvironment(
+        python=str(python),
+        prefix=str(prefix),
+        kind=kind,
+        name=_name(prefix, kind, version),
+        version=version,
+        interpreter=str(interpreter),
+        executable=None if store else folders.describe(str(interpreter)),
+        conda_base=os.path.isdir(base / "conda-meta"),
+        found_by=found_by,
+        site_packages=tuple(map(str, sites)),
+        wheel_folders=tuple(
+            str(f) for site in sites for f in reading.matches(site, *_WHEEL_FOLDERS)
+        ),
+        activation=activation.assignments(prefix, sites[-1] if sites else None),
+        frameworks=frameworks.find(sites),
+        problem=f"The Python that it was made from is gone: {interpreter}" if gone else None,
+    )
+
+
+def _venv_prefix(python: Path) -> Path | None:
+    return next((p for p in python.parents[:2] if os.path.isfile(p / "pyvenv.cfg")), None)
+
+
+def _venv_config(venv: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in reading.text(venv / "pyvenv.cfg").splitlines())
+    return {key.strip().lower(): value.strip() for key, _, value in pairs if "\0" not in value}
+
+
+def _interpreter(python: Path, config: dict[str, str]) -> Path:
+    if not host.IS_WINDOWS:
+        real = Path(os.path.realpath(python))
+        copied = config.get("home") and not os.path.islink(python)
+        return Path(config.get("executable") or real) if copied else real
+    # Scripts\python.exe only starts the base interpreter, whose folder the loader then searches.
+    if config.get("home"):
+        return Path(config["home"], "python.exe")
+    return Path(os.path.realpath(python)) if os.path.islink(python) else python
+
+
+def _version(interpreter: Path, base: Path, prefix: Path, config: dict[str, str]) -> str | None:
+    if store := _STORE.search(str(interpreter)):
+        return store[1]
+    if host.IS_WINDOWS:
+        names = [file.name for file in reading.matches(base, "python[23]?*.dll")]
+    else:
+        names = [interpreter.name, *(p.name for p in reading.matches(prefix, "lib/python[23].*"))]
+    pairs = (re.match(r"python([23])\.?(\d+)", name, re.IGNORECASE) for name in names)
+    series = next((f"{pair[1]}.{pair[2]}" for pair in pairs if pair), "")
+    headers = reading.matches(base, "include/patchlevel.h", f"include/python{series}*/patchlevel.h")
+    stated = [
+        *(p.name.split("-")[1] for p in reading.matches(base, "conda-meta/python-[23].*.json")),
+        *(v for h in headers for v in re.findall(r'PY_VERSION\s+"([\d.]+)', reading.text(h))),
+        config.get("version") or config.get("version_info", ""),  # goes stale at an upgrade
+    ]
+    fitting = (v for v in stated if versions.numbers(v) and versions.agree(v, series))
+    return versions.short(next(fitting, series), 3) or None
+
+
+def _site_packages(
+    interpreter: Path, base: Path, venv: Path | None, config: dict[str, str], version: str | None
+) -> list[Path]:
+    series = versions.short(version or "")
+    threaded = "t" if re.fullmatch(r"python3\.\d+t", interpreter.name) else ""
+    sites = _sites_of(venv, series + threaded) if venv else []
+    if not venv or config.get("include-system-site-packages", "").lower() == "true":
+        sites += _user_site(interpreter, series + threaded)
+        if str(base) == "/usr":
+            sites += _sites_of(Path("/usr/local"), series, ("dist-packages",))
+            sites += _sites_of(base, "3", ("dist-packages",)) if series.startswith("3") else []
+        sites += _sites_of(base, series + threaded)
+    by_real_path = {os.path.realpath(site): site for site in reversed(sites) if os.path.isdir(site)}
+    return [site for site in dict.fromkeys(sites) if site in by_real_path.values()]
+
+
+def _sites_of(
+    prefix: Path, series: str, names: tuple[str, ...] = ("site-packages", "dist-packages")
+) -> list[Path]:
+    if host.IS_WINDOWS:
+        return [prefix / "Lib" / "site-packages"]
+    return [prefix / lib / f"python{series}" / name for lib in ("lib", "lib64") for name in names]
+
+
+def _user_site(interpreter: Path, series: str) -> list[Path]:
+    if os.environ.get("PYTHONNOUSERSITE"):
+        return []
+    chosen = host.folders_in("PYTHONUSERBASE")
+    if not host.IS_WINDOWS:
+        return _sites_of(next(iter(chosen), Path.home() / ".local"), series, ("site-packages",))
+    roots = [folder / "Python" for folder in host.folders_in("APPDATA")]
+    if store := _STORE.search(str(interpreter)):
+        package = f"Packages/PythonSoftwareFoundation.Python.{store[1]}_{store[2]}"
+        roots = [f / package / "LocalCache/local-packages" for f in host.folders_in("LOCALAPPDATA")]
+    folder = f"Python{series.replace('.', '')}"
+    program = None if store else folders.describe(str(interpreter))
+    folder += "-32" if program and program.bits == 32 else ""
+    return [root / folder / "site-packages" for root in (chosen or roots)[:1]]
+
+
+def _kind(prefix: Path, is_venv: bool, config: dict[str, str], found_by: tuple[str, ...]) -> str:
+    if is_venv:
+        tools = [tool for tool in ("poetry", "pipenv") if tool in found_by]
+        return tools[0] if tools else "uv" if "uv" in config else "venv"
+    if os.path.isdir(prefix / "conda-meta"):
+        return "pixi" if os.path.exists(prefix / "conda-meta/pixi") else "conda"
+    if _STORE.search(str(prefix)):
+        return "store"
+    return next((tool for tool in ("pyenv", "uv") if tool in found_by), "system")
+
+
+def _name(prefix: Path, kind: str, version: str | None) -> str:
+    if kind == "conda" and _ROOTS.fullmatch(prefix.name):
+        return f"base ({prefix.name})"
+    if prefix.name in (".venv", "venv", ".env", "env", ".conda"):
+        return f"{prefix.parent.name} ({prefix.name})"
+    if kind in ("system", "store", "pyenv") or prefix.name.startswith("cpython-"):
+        return f"Python {versions.short(version or '')}".strip()
+    return prefix.name

@@ -1,0 +1,72 @@
+"""List a folder, and describe the files in it that matter."""
+
+import os
+import re
+import stat
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from cudamend.core import libraries
+from cudamend.core.machine import frameworks, reading
+from cudamend.core.machine.packages import Owners
+from cudamend.core.snapshot import Binary, Folder
+
+PATIENCE = 5.0
+_PROGRAM = re.compile(r"nvcc(\.exe)?|python([23](\.\d+t?)?)?(\.exe)?", re.IGNORECASE)
+
+
+def look_at(path: str, owners: Owners) -> Folder:
+    try:
+        names, real = reading.within(PATIENCE, lambda: (os.listdir(path), os.path.realpath(path)))
+    except TimeoutError:
+        return Folder(path, "timed-out")
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return Folder(path, "missing")
+    except OSError as error:
+        invalid_name = getattr(error, "winerror", None) == 123
+        return Folder(path, "missing" if invalid_name else "unreadable")
+    names.sort()
+    wanted = (n for n in names if libraries.identify(n) or frameworks.OWN_BINARY.fullmatch(n))
+    files = (describe(os.path.join(real, name), owners) for name in wanted)
+    return Folder(
+        path=path,
+        real_path=None if os.path.normcase(real) == os.path.normcase(path) else real,
+        files=tuple(file for file in files if file),
+        programs=tuple(name for name in names if _PROGRAM.fullmatch(name)),
+    )
+
+
+def describe(path: str, owners: Owners | None = None) -> Binary | None:
+    """None for what the loader would pass over as absent, such as a dangling link."""
+    name = os.path.basename(path)
+    try:
+        status = os.stat(path)
+    except PermissionError:
+        return Binary(name, state="unreadable")
+    except OSError:
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return Binary(name, state="damaged")
+    target = os.path.realpath(path) if os.path.islink(path) else None
+    stamp = status.st_mtime_ns, status.st_ctime_ns
+    try:
+        binary = _headers(target or path, name, status.st_size, stamp)
+    except OSError:
+        binary = Binary(name, status.st_size, "unreadable")
+    package = owners.of(target or path, status.st_size) if owners else None
+    return replace(binary, link_target=target, package=package)
+
+
+@lru_cache(maxsize=4096)
+def _headers(path: str, name: str, size: int, _stamp: tuple[int, int]) -> Binary:
+    # Each parser takes tens of milliseconds to import, and a computer needs only one of them.
+    if name.lower().endswith((".dll", ".pyd", ".exe")):
+        from cudamend.core.machine.pe import read
+    else:
+        from cudamend.core.machine.elf import read
+    with open(path, "rb"):  # only a failure to open the file says nothing about its contents
+        try:
+            return read(path, name, size)
+        except Exception:  # the parsers raise many kinds of error on a malformed file
+            return Binary(name, size, "damaged")

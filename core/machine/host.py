@@ -1,0 +1,53 @@
+"""Which system this is, and where the user's things are."""
+
+import getpass
+import os
+import platform
+import sys
+from pathlib import Path
+
+from cudamend.core.paths import LINUX, WINDOWS, on_windows_drive
+from cudamend.core.snapshot import System
+
+IS_WINDOWS = sys.platform == "win32"
+PATHS = WINDOWS if IS_WINDOWS else LINUX
+
+
+def system() -> System:
+    if IS_WINDOWS:
+        return "windows"
+    return "wsl" if "microsoft" in platform.release().lower() else "linux"
+
+
+def identity() -> tuple[str, str]:
+    """The user's and the computer's names, to be taken out of a saved scan."""
+    try:
+        user = getpass.getuser()
+    except (OSError, KeyError, ImportError):  # a container's user may have no name
+        user = ""
+    return user, platform.node()
+
+
+def folders_in(*variables: str) -> list[Path]:
+    """The absolute folders that these variables of our own process name."""
+    values = (part for name in variables for part in os.environ.get(name, "").split(os.pathsep))
+    return [Path(value) for value in values if os.path.isabs(value)]
+
+
+def xdg(variable: str, default: str) -> Path:
+    return next(iter(folders_in(variable)), Path.home() / default)
+
+
+def is_windows_drive(path: str) -> bool:
+    """Inside WSL, what is installed there is a Windows build, and slow to read."""
+    return system() == "wsl" and on_windows_drive(path)
+
+
+def system_folders() -> tuple[str, ...]:
+    if IS_WINDOWS:
+        root = os.environ.get("SYSTEMROOT", r"C:\Windows")
+        return PATHS.join(root, "System32"), PATHS.join(root, "System"), root
+    multiarch = f"/usr/lib/{platform.machine()}-linux-gnu"
+    if os.path.isdir(multiarch):
+        return multiarch.removeprefix("/usr"), multiarch, "/lib", "/usr/lib"
+    return "/lib64", "/usr/lib64"

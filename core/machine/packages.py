@@ -1,0 +1,72 @@
+"""pip's and conda's records of what they installed."""
+
+import csv
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from cudamend.core import libraries
+from cudamend.core.machine import reading
+from cudamend.core.snapshot import Package
+
+_CONDA_OWNERS = ("cud*.json", "libcu*.json", "libnv*.json", "pytorch*.json", "*zlib*.json")
+_DEEPEST = 5  # nvidia/cu13/bin/x86_64/FILE, or conda's Lib/site-packages/torch/lib/FILE
+
+Claim = tuple[str, Package, int | None]  # a relative path, its package and its recorded size
+
+
+def distributions(site: Path, stem: str) -> list[tuple[Package, Path]]:
+    """The installed distributions whose name starts with `stem`, with their record folders."""
+    found = []
+    for record in reading.matches(site, f"{stem}*.dist-info", f"{stem}*.egg-info"):
+        if match := re.match(r"(.+?)-(\d[^-]*)", record.stem):
+            found.append((Package(canonicalize_name(match[1]), match[2]), record))
+    return found
+
+
+class Owners:
+    """Finds the package that installed a file."""
+
+    def __init__(self) -> None:
+        self._claims: dict[Path, list[Claim]] = {}
+
+    def of(self, real_path: str, size: int) -> Package | None:
+        """A file whose size differs from the record has been replaced, and has no package."""
+        path = Path(real_path)
+        for root in path.parents[:_DEEPEST]:
+            if root not in self._claims:
+                self._claims[root] = [*_pip_claims(root), *_conda_claims(root)]
+            relative = os.path.normcase(path.relative_to(root))
+            for claimed, package, recorded in self._claims[root]:
+                if os.path.normcase(claimed) == relative and recorded in (size, None):
+                    return package
+        return None
+
+
+def _is_library(path: object) -> bool:
+    return isinstance(path, str) and bool(libraries.identify(re.split(r"[\\/]", path)[-1]))
+
+
+def _pip_claims(site: Path) -> Iterator[Claim]:
+    if not (os.path.isdir(site / "nvidia") or os.path.isdir(site / "torch")):
+        return
+    for package, record in distributions(site, "nvidia") + distributions(site, "torch-"):
+        lines = reading.text(record / "RECORD").splitlines()
+        for row in csv.reader(line for line in lines if ".so" in line or ".dll" in line):
+            if _is_library(row[0]):
+                yield row[0], package, int(row[-1]) if row[-1].isdecimal() else None
+
+
+def _conda_claims(prefix: Path) -> Iterator[Claim]:
+    for file in reading.matches(prefix / "conda-meta", *_CONDA_OWNERS):
+        record = reading.json_object(file)
+        try:
+            package = Package(str(record["name"]), str(record["version"]), "conda")
+            details = (record.get("paths_data") or {}).get("paths", ())
+            sizes = {entry["_path"]: entry.get("size_in_bytes") for entry in details}
+            yield from ((p, package, sizes.get(p)) for p in record["files"] if _is_library(p))
+        except (KeyError, TypeError, AttributeError):
+            continue

@@ -1,0 +1,142 @@
+"""Look at this computer and make a Snapshot. Nothing is changed, and nothing found is run."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from cudamend.core import snapshot as records
+from cudamend.core.errors import CancelledError
+from cudamend.core.machine import (
+    environment,
+    folders,
+    host,
+    loader_cache,
+    nvml,
+    pci,
+    pythons,
+    reading,
+    store,
+    toolkits,
+)
+from cudamend.core.machine.packages import Owners
+from cudamend.core.predict import places
+from cudamend.core.snapshot import Driver, Folder, PythonEnvironment, Snapshot, Variables
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+PATIENCE = 20.0
+
+
+def scan(
+    chosen: Sequence[Path] = (),
+    progress: Callable[[str], None] = lambda _: None,
+    stop: threading.Event | None = None,
+) -> Snapshot:
+    """`chosen` are Pythons to include beside those that can be found."""
+    scanner = _Scanner(progress, stop)
+    silent = Driver("failed", error="The driver did not answer."), ()
+    driver, gpus = scanner.probe("the NVIDIA driver", nvml.driver_and_gpus, silent)
+    bare = Variables(store.process_variables())
+    snapshot = Snapshot(
+        format=records.FORMAT,
+        system=host.system(),
+        taken=datetime.now(timezone.utc).isoformat(timespec="seconds"),
+        driver=driver,
+        gpus=gpus,
+        cards=scanner.probe("the graphics cards", pci.cards, None),
+        variables=scanner.probe("the stored variables", store.read_variables, bare),
+        system_folders=host.system_folders(),
+        loader_cache=()
+        if host.IS_WINDOWS
+        else scanner.probe("ld.so.cache", loader_cache.read, None),
+    )
+    searched = scanner.look_at(places.in_variables(snapshot))
+    alive = {host.PATHS.key(folder.path) for folder in searched if folder.state == "listed"}
+    named = [
+        folder
+        for view in places.views(snapshot)
+        for folder in toolkits.named_in(view.values)
+        if host.PATHS.key(str(folder)) in alive
+    ]
+    found = scanner.probe("the CUDA toolkits", partial(toolkits.find, named, searched), ())
+    scanner.look_at(scanner.probe("cuDNN's folders", partial(toolkits.loose_folders, named), []))
+    environments = scanner.environments(chosen, searched)
+    return scanner.complete(replace(snapshot, toolkits=found, environments=environments))
+
+
+def complete(snapshot: Snapshot) -> Snapshot:
+    """List the folders that a simulated change newly names."""
+    scanner = _Scanner(lambda _: None, None)
+    scanner.folders = {host.PATHS.key(folder.path): folder for folder in snapshot.folders}
+    scanner.skipped = list(snapshot.skipped)
+    return scanner.complete(snapshot)
+
+
+class _Scanner:
+    def __init__(self, progress: Callable[[str], None], stop: threading.Event | None) -> None:
+        self._progress = progress
+        self._stop = stop
+        self._owners = Owners()
+        self.folders: dict[str, Folder] = {}
+        self.skipped: list[str] = []
+
+    def _announce(self, subject: str) -> None:
+        if self._stop and self._stop.is_set():
+            raise CancelledError("The scan was cancelled.")
+        self._progress(f"Looking at {subject}")
+
+    def probe(self, subject: str, work: Callable[[], T], otherwise: U) -> T | U:
+        """One failing or hanging probe never hides the rest."""
+        self._announce(subject)
+        try:
+            return reading.within(PATIENCE, work)
+        except Exception as error:
+            self.skipped.append(f"Could not read {subject}: {error or type(error).__name__}")
+            return otherwise
+
+    def look_at(self, paths: Iterable[str]) -> list[Folder]:
+        seen = {}
+        for path in paths:
+            if not host.PATHS.is_absolute(path):
+                continue
+            key = host.PATHS.key(path)
+            if key not in self.folders:
+                self._announce(path)
+                self.folders[key] = folders.look_at(host.PATHS.tidy(path), self._owners)
+            seen[key] = self.folders[key]
+        return list(seen.values())
+
+    def environments(
+        self, chosen: Sequence[Path], searched: list[Folder]
+    ) -> tuple[PythonEnvironment, ...]:
+        sources: dict[str, Callable[[], Iterable[Path]]] = {
+            "chosen": lambda: chosen,
+            "PATH": partial(pythons.on_path, searched),
+            **pythons.SOURCES,
+        }
+        found: dict[str, tuple[Path, list[str]]] = {}
+        for name, source in sources.items():
+            for python in self.probe(f"Pythons ({name})", partial(pythons.executables, source), ()):
+                found.setdefault(environment.identity(python), (python, []))[1].append(name)
+        described = (
+            self.probe(
+                str(python), partial(environment.describe, python, (*dict.fromkeys(by),)), None
+            )
+            for python, by in found.values()
+        )
+        return tuple(filter(None, described))
+
+    def complete(self, snapshot: Snapshot) -> Snapshot:
+        self.look_at(places.every_folder(snapshot))
+        done = 0
+        while done < len(self.folders):  # a library's RPATH leads to further folders
+            waiting = list(self.folders.values())[done:]
+            done = len(self.folders)
+            self.look_at(path for folder in waiting for path in places.linked_from(folder))
+        return replace(snapshot, folders=(*self.folders.values(),), skipped=(*self.skipped,))

@@ -1,0 +1,110 @@
+"""The user's variables on Linux: one file of operations, which bash, zsh and fish all replay."""
+
+import contextlib
+import os
+import re
+import shlex
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+
+from cudamend.core import stored, variables
+from cudamend.core.changes.change import Change, State
+from cudamend.core.errors import InputError
+from cudamend.core.machine import host, startup_files
+from cudamend.core.snapshot import Operation, Variables
+
+FORMAT = 1
+_CALL = "_cudamend "
+_HEADER = f"""\
+# cudamend variables, format {FORMAT}
+# Each _cudamend line is one of your changes. See them with `cudamend history`.
+# Only fish reads '\\\\' as one backslash, so each kind of shell defines the function its own way.
+test '\\\\' = \\\\ && eval '
+{{fish}}'
+test '\\\\' = \\\\ || eval '
+{{sh}}'
+export {variables.REPLAYED}=
+"""
+
+
+def _header() -> str:
+    scripts = {s: (files("cudamend.resources") / f"replay.{s}").read_text() for s in ("sh", "fish")}
+    return _HEADER.format(**scripts)
+
+
+def _line(operation: Operation) -> str:
+    words = (operation.id, operation.action, operation.name, operation.value, operation.anchor)
+    return _CALL + " ".join(map(startup_files.quote, words)) + "\n"
+
+
+def _parse(line: str) -> Operation | None:
+    if not line.startswith(_CALL):
+        return None
+    try:
+        fields = zip(
+            ("id", "action", "name", "value", "anchor"), shlex.split(line)[1:], strict=True
+        )
+        return msgspec.convert(dict(fields), Operation)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"This line of {path()} cannot be read: {line.strip()}") from error
+
+
+def path() -> Path:
+    return host.xdg("XDG_CONFIG_HOME", ".config") / "cudamend" / "variables.sh"
+
+
+class ShellStore:
+    def _lines(self) -> list[str]:
+        text = os.fsdecode(path().read_bytes()) if path().exists() else _header()
+        if match := re.match(r"# cudamend variables, format (\d+)", text):
+            stored.refuse_newer(int(match[1]), FORMAT, str(path()))
+        else:
+            raise InputError(f"{path()} is damaged. Move it away to start afresh.")
+        return [line + "\n" for line in text.removesuffix("\n").split("\n")]
+
+    def _operations(self) -> list[Operation]:
+        return [operation for line in self._lines() if (operation := _parse(line))]
+
+    def read(self, process: dict[str, str], also: set[str]) -> Variables:
+        # Another variable's value may be a secret. Its id stays, to tell done from undone.
+        operations = (
+            o
+            if variables.is_relevant(o.name) or o.name in also
+            else Operation("unset", "", id=o.id)
+            for o in self._operations()
+        )
+        return Variables(process, operations=tuple(operations))
+
+    def locations(self) -> list[str]:
+        return [str(file) for file in (path(), *startup_files.wanted())]
+
+    def _present(self, change: Change) -> tuple[Operation, ...]:
+        ids = {operation.id for operation in change.operations}
+        return tuple(operation for operation in self._operations() if operation.id in ids)
+
+    def state(self, change: Change) -> State:
+        present = self._present(change)
+        return "after" if present == change.operations else "other" if present else "before"
+
+    def current(self, change: Change) -> str | None:
+        return "; ".join(f"{o.action} {o.value}" for o in self._present(change)) or None
+
+    def write(self, change: Change, state: State) -> None:
+        present = self._present(change)
+        lines = [line for line in self._lines() if _parse(line) not in present]
+        text = "".join(lines + ([*map(_line, change.operations)] if state == "after" else []))
+        if text == _header():
+            path().unlink(missing_ok=True)
+            with contextlib.suppress(OSError):
+                path().parent.rmdir()
+        else:
+            path().parent.mkdir(parents=True, exist_ok=True)
+            stored.write(path(), os.fsencode(text))
+
+    def announce(self) -> None:
+        if self._operations():
+            startup_files.add_blocks(path())
+        else:
+            startup_files.remove_blocks()

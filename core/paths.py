@@ -1,0 +1,74 @@
+"""Path rules of the scanned computer, which need not be the one that we run on."""
+
+import ntpath
+import posixpath
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class PathRules:
+    windows: bool
+
+    @property
+    def separator(self) -> str:
+        """What stands between the entries of a list such as PATH."""
+        return ";" if self.windows else ":"
+
+    @property
+    def loader_variable(self) -> str:
+        return "PATH" if self.windows else "LD_LIBRARY_PATH"
+
+    def fold(self, name: str) -> str:
+        """A file name as the system compares it."""
+        return name.lower() if self.windows else name
+
+    def variable(self, name: str) -> str:
+        """A variable's name as the system compares it."""
+        return name.upper() if self.windows else name
+
+    def tidy(self, path: str) -> str:
+        if self.windows:
+            return ntpath.normpath(path)
+        # ".." stays: after a symlink, only the file system knows where it leads.
+        steps = [step for step in path.split("/") if step not in ("", ".")]
+        return "/" * path.startswith("/") + "/".join(steps)
+
+    def key(self, path: str) -> str:
+        """Equal for two spellings of one path."""
+        return self.fold(self.tidy(path))
+
+    def join(self, path: str, *more: str) -> str:
+        return self.tidy("/".join([path.rstrip("\\/" if self.windows else "/"), *more]))
+
+    def parent(self, path: str) -> str:
+        return (ntpath.dirname if self.windows else posixpath.dirname)(self.tidy(path))
+
+    def name(self, path: str) -> str:
+        return (ntpath.basename if self.windows else posixpath.basename)(self.tidy(path))
+
+    def parts(self, path: str) -> list[str]:
+        return self.key(path).split("\\" if self.windows else "/")
+
+    def is_absolute(self, path: str) -> bool:
+        return bool(re.match(r"[A-Za-z]:[\\/]|[\\/]{2}" if self.windows else "/", path))
+
+    def contains(self, folder: str, path: str) -> bool:
+        head = self.parts(folder)
+        return self.parts(path)[: len(head)] == head
+
+    def split(self, value: str | None) -> list[str]:
+        """The entries of a list, such that `separator.join` gives the value back."""
+        return value.split(self.separator) if value else []
+
+    def searched(self, value: str | None) -> list[str]:
+        """The entries as the loader reads them: ld.so takes semicolons too."""
+        return self.split(value if self.windows or not value else value.replace(";", ":"))
+
+
+def on_windows_drive(path: str) -> bool:
+    return bool(re.match("/mnt/[a-z](/|$)", path))
+
+
+WINDOWS = PathRules(windows=True)
+LINUX = PathRules(windows=False)

@@ -1,0 +1,1 @@
+"""Which file each framework will load: a pure function of a Snapshot."""

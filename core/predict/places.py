@@ -1,0 +1,163 @@
+"""The places that a loader searches, and so the folders that a scan has to list."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from cudamend.core import variables
+from cudamend.core.paths import LINUX, on_windows_drive
+from cudamend.core.snapshot import Binary, Folder, PythonEnvironment, Snapshot
+from cudamend.core.variables import Entry, Environ
+
+Rule = Literal[
+    "already-loaded",
+    "own-folder",
+    "python-folder",
+    "added-folder",
+    "system-folder",
+    "machine-path",
+    "user-path",
+    "process-path",
+    "conda-activation",
+    "rpath",
+    "ld-library-path",
+    "runpath",
+    "ld-so-cache",
+    "torch-search",
+]
+
+RULE_WORDS: dict[Rule, str] = {
+    "already-loaded": "Already loaded",
+    "own-folder": "The framework's own folder",
+    "python-folder": "The folder of python.exe",
+    "added-folder": "A folder that Python adds",
+    "system-folder": "System folder",
+    "machine-path": "The machine's PATH",
+    "user-path": "Your PATH",
+    "process-path": "This process's PATH",
+    "conda-activation": "conda activate",
+    "rpath": "RPATH",
+    "ld-library-path": "LD_LIBRARY_PATH",
+    "runpath": "RUNPATH",
+    "ld-so-cache": "ld.so.cache",
+    "torch-search": "PyTorch's own search",
+}
+
+CONDA_FOLDERS = ("Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
+_ORIGIN = re.compile(r"\$(?:ORIGIN\b|\{ORIGIN\})((?:/+\.\.(?![^/]))*)")
+
+
+@dataclass(frozen=True)
+class Place:
+    rule: Rule
+    folder: str
+    by: str | None = None  # the file whose RPATH this is, or the framework that loaded it first
+    entry: Entry | None = None
+    ranked: bool = True  # False where the order among such places is not documented
+
+
+def views(snapshot: Snapshot) -> list[Environ]:
+    return [Environ(snapshot.variables, snapshot.paths, view) for view in ("new", "process")]
+
+
+def activate(environ: Environ, environment: PythonEnvironment) -> Environ:
+    """The variables after `conda activate`."""
+    paths, active = environ.paths, environ.get("CONDA_PREFIX")
+    if active and paths.key(active) == paths.key(environment.prefix):
+        return environ
+    if paths.windows:
+        leaving = (
+            {paths.key(paths.join(active, f)) for f in ("", *CONDA_FOLDERS)} if active else set()
+        )
+        kept = [e for e in environ.entries("PATH") if paths.key(e.folder) not in leaving]
+        own = [paths.join(environment.prefix, folder) for folder in ("", *CONDA_FOLDERS)]
+        environ = environ.with_entries("PATH", [Entry(f, f, "conda") for f in own] + kept)
+    for name, template in environment.activation:
+        environ = environ.with_entries(name, list(_assigned(environ, name, template)))
+    return environ
+
+
+def _assigned(environ: Environ, name: str, template: str) -> Iterator[Entry]:
+    for item in environ.paths.split(template):
+        if item == f"${{{name}}}":
+            yield from environ.entries(name)
+        else:
+            value = re.sub(r"\$\{(\w+)\}", lambda m: environ.get(m[1]) or m[0], item)
+            yield from (Entry(part, part, "conda") for part in environ.paths.split(value))
+
+
+def embedded(binary: Binary, folder: Folder, rule: Rule) -> list[Place]:
+    """A file's RPATH or RUNPATH. A RUNPATH switches the RPATH off."""
+    if rule == "rpath" and binary.runpath:
+        return []
+
+    def origin(match: re.Match[str]) -> str:
+        # ".." leads up from where the folder really is, not from a link to it.
+        path = (folder.real_path or folder.path) if match[1] else folder.path
+        for _ in range(match[1].count("..")):
+            path = LINUX.parent(path)
+        return folder.real_path or path if ".." in LINUX.parts(path) else path
+
+    entries = binary.rpath if rule == "rpath" else binary.runpath
+    return [Place(rule, LINUX.tidy(_ORIGIN.sub(origin, entry)), binary.name) for entry in entries]
+
+
+def python_places(environment: PythonEnvironment) -> list[Place]:
+    """The RPATH of the interpreter, which conda points at the environment's own lib."""
+    if not (environment.executable and environment.interpreter):
+        return []
+    return embedded(environment.executable, Folder(LINUX.parent(environment.interpreter)), "rpath")
+
+
+def in_variables(snapshot: Snapshot) -> Iterator[str]:
+    for environ in views(snapshot):
+        for name in dict.fromkeys([snapshot.paths.loader_variable, "PATH"]):
+            for entry in environ.entries(name):
+                # WSL appends Windows' PATH, which is slow to read and of no use to Linux.
+                if not (
+                    snapshot.system == "wsl" and name == "PATH" and on_windows_drive(entry.folder)
+                ):
+                    yield entry.folder.strip('"') if snapshot.paths.windows else entry.folder
+        yield from (value for name, value in environ.values.items() if variables.names_folder(name))
+
+
+def every_folder(snapshot: Snapshot) -> Iterator[str]:
+    paths = snapshot.paths
+    yield from in_variables(snapshot)
+    yield from snapshot.system_folders
+    yield from (paths.parent(path) for _, path in snapshot.loader_cache or ())
+    yield from (folder for toolkit in snapshot.toolkits for folder in toolkit.library_folders)
+    for environment in snapshot.environments:
+        yield from _folders_of(snapshot, environment)
+
+
+def _folders_of(snapshot: Snapshot, environment: PythonEnvironment) -> Iterator[str]:
+    paths = snapshot.paths
+    yield from environment.wheel_folders
+    yield from (place.folder for place in python_places(environment))
+    if paths.windows:
+        base = paths.parent(environment.interpreter or environment.python)
+        yield base
+        if environment.conda_base or environment.frameworks:
+            roots = (environment.prefix, base)
+            yield from (paths.join(root, folder) for root in roots for folder in CONDA_FOLDERS)
+    if is_conda(environment):
+        yield from () if paths.windows else [paths.join(environment.prefix, "lib")]
+        for environ in views(snapshot):
+            yield from (
+                e.folder for e in activate(environ, environment).entries(paths.loader_variable)
+            )
+    for framework in environment.frameworks:
+        yield paths.join(framework.folder, "lib") if framework.name == "torch" else framework.folder
+        yield from map(paths.parent, framework.binaries)
+
+
+def linked_from(folder: Folder) -> Iterator[str]:
+    for binary in folder.files:
+        for place in embedded(binary, folder, "rpath") + embedded(binary, folder, "runpath"):
+            yield place.folder
+
+
+def is_conda(environment: PythonEnvironment) -> bool:
+    return environment.kind in ("conda", "pixi")

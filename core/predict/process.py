@@ -1,0 +1,143 @@
+"""A Python process in the making: what it has loaded so far decides what it loads next."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from cudamend.core import catalog, libraries, versions
+from cudamend.core.copies import LibraryCopy
+from cudamend.core.predict.needs import Needs, own_binaries
+from cudamend.core.predict.orders import Call, LinuxOrder, Order, WindowsOrder
+from cudamend.core.predict.places import Place
+from cudamend.core.predict.search import Load, Stop, search
+from cudamend.core.snapshot import Framework, PythonEnvironment, Snapshot
+from cudamend.core.variables import Environ
+
+
+class Process:
+    def __init__(
+        self, snapshot: Snapshot, environment: PythonEnvironment, environ: Environ
+    ) -> None:
+        self._snapshot = snapshot
+        self._fold = snapshot.paths.fold
+        kind = WindowsOrder if snapshot.paths.windows else LinuxOrder
+        self._order: Order = kind(snapshot, environment, environ)
+        self._machine = machine_of(environment)
+        self._loaded: dict[str, Stop] = {}
+        self._loads: dict[str, Load] = {}
+        self._settled: set[str] = set()
+
+    def import_framework(self, framework: Framework, needs: Needs) -> tuple[Load, ...]:
+        """Import it and use the GPU."""
+        self._loads, self._settled = {}, set()
+        callers: tuple[LibraryCopy, ...] = ()
+        for binary in own_binaries(self._snapshot, framework):
+            # TensorFlow's files bring each other in; PyTorch opens each of its own afresh.
+            callers = (binary, *callers) if framework.name == "tensorflow" else (binary,)
+            self._request(binary.binary.imports, Call(framework, callers, importing=True))
+        call = Call(framework, callers, importing=framework.name == "torch")
+        for name in needs.names:
+            self._request([name], call)
+        self._request(
+            [libraries.driver_name(self._snapshot.paths.windows)], Call(framework, callers)
+        )
+        for load in list(self._loads.values()):
+            if libraries.is_cudnn_front(load.name) and load.succeeds and load.copy:
+                self._use_cudnn(framework, needs, load.copy)
+        return tuple(self._loads.values())
+
+    def _use_cudnn(self, framework: Framework, needs: Needs, front: LibraryCopy) -> None:
+        """cuDNN opens its parts by bare name, so they need not come from its own folder."""
+        identity = libraries.identify(front.binary.name)
+        major = identity.suffix if identity else ""
+        windows = self._snapshot.paths.windows
+        numbers = versions.numbers(front.version) if front.binary.asks_full_version else ()
+        suffixes = [".".join(map(str, numbers[:n])) for n in (3, 2) if len(numbers) >= n]
+
+        def open_part(part: str, caller: LibraryCopy) -> Load:
+            call = Call(framework, (caller,))
+            for suffix in suffixes:
+                if load := self._try(libraries.file_name(f"cudnn_{part}", suffix, windows), call):
+                    return load
+            return self._request([libraries.file_name(f"cudnn_{part}", major, windows)], call)[0]
+
+        if row := catalog.cudnn(major):
+            first, *_ = [open_part(part, front) for part in row.parts]
+            for part in row.engines:
+                open_part(part, first.copy or front)
+            cuda = catalog.cuda(needs.cuda)
+            if cuda and (suffix := cuda.nvrtc.get("windows" if windows else "linux")):
+                compiler = libraries.file_name("nvrtc", suffix, windows)
+                self._try(compiler, Call(framework, (first.copy or front,)))
+        if windows and front.version and catalog.zlib_need(front.version):
+            self._request(["zlibwapi.dll"], Call(framework, (front,)))
+
+    def _try(self, name: str, call: Call) -> Load | None:
+        """A request whose failure does no harm, and so is not reported."""
+        before = dict(self._loads), set(self._settled)
+        (load,) = self._request([name], call)
+        if not load.succeeds:
+            self._loads, self._settled = before
+        return load if load.succeeds else None
+
+    def _request(self, names: Sequence[str], call: Call) -> list[Load]:
+        """Resolve the names and all that they import, breadth first as ld.so does."""
+        tree: dict[str, Load] = {}
+        pending = dict(self._loaded)
+        waiting: list[tuple[str, tuple[LibraryCopy, ...]]] = [(name, ()) for name in names]
+        for name, parents in waiting:
+            key = self._fold(name)
+            if key in tree or not libraries.identify(name):
+                continue
+            order = self._order(name, call, parents)
+            asker = next(
+                (c for c in (*parents, *call.callers) if libraries.identify(c.binary.name)), None
+            )
+            load = tree[key] = Load(
+                name=name,
+                stops=search(self._snapshot, name, order, self._machine, pending.get(key)),
+                needed_by=asker.binary.name if asker else None,
+                at_import=call.importing,
+            )
+            if key not in pending and load.succeeds and load.copy:
+                pending = self._as_loaded(load, call.framework) | pending
+                waiting += [(needed, (load.copy, *parents)) for needed in load.copy.binary.imports]
+        tree = {
+            key: replace(load, broken_by=self._failure(load, tree)) for key, load in tree.items()
+        }
+        asked = [tree[key] for key in map(self._fold, names) if key in tree]
+        # A failed call leaves nothing loaded. A failed import ends the story, so there each
+        # library is judged alone, and the rest are not blamed with it.
+        keep = call.importing or all(load.succeeds for load in asked)
+        for key, load in tree.items():
+            if key not in self._settled:
+                self._loads[key] = load
+            if keep and load.succeeds:
+                self._loaded = self._as_loaded(load, call.framework) | self._loaded
+            # A later success by another route does not take back the framework's own failure.
+            if key in self._loaded or load in asked:
+                self._settled.add(key)
+        return asked
+
+    def _as_loaded(self, load: Load, framework: Framework) -> dict[str, Stop]:
+        """The names under which a loaded file answers later requests."""
+        if load.copy is None:
+            return {}
+        place = Place("already-loaded", load.copy.folder.path, by=framework.name)
+        names = (load.name, load.copy.binary.soname or load.name)
+        return {self._fold(name): Stop(place, "wins", load.copy) for name in names}
+
+    def _failure(self, load: Load, tree: dict[str, Load]) -> str | None:
+        """The first dependency, at any depth, that cannot be loaded."""
+        waiting, seen = [load], {self._fold(load.name)}
+        for current in waiting:
+            for key in map(self._fold, current.copy.binary.imports if current.copy else ()):
+                if key in tree and key not in seen:
+                    if not tree[key].succeeds:
+                        return tree[key].name
+                    seen.add(key)
+                    waiting.append(tree[key])
+        return None
+
+
+def machine_of(environment: PythonEnvironment) -> str:
+    return (environment.executable.machine if environment.executable else None) or "x86-64"

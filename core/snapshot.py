@@ -1,0 +1,182 @@
+"""What a scan saw. Observations only: every conclusion is computed from these.
+
+Users keep saved scans, so a field is never renamed or removed, and a new one has a default.
+"""
+
+from functools import cached_property
+from typing import Literal
+
+from msgspec import Struct, field
+
+from cudamend.core.paths import LINUX, WINDOWS, PathRules
+
+FORMAT = 1
+
+System = Literal["windows", "linux", "wsl"]
+View = Literal["new", "process"]
+FolderState = Literal["listed", "missing", "unreadable", "timed-out"]
+FileState = Literal["ok", "damaged", "unreadable"]
+DriverState = Literal["working", "absent", "not-loaded", "mismatch", "no-gpu", "failed"]
+Scope = Literal["builtin", "machine", "user", "volatile"]
+Action = Literal["set", "unset", "first", "last", "remove", "once", "before"]
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Package(Record, frozen=True):
+    name: str
+    version: str
+    installer: str = "pip"
+
+
+class Binary(Record, frozen=True):
+    """A library or program, as its headers describe it."""
+
+    name: str
+    size: int = 0
+    state: FileState = "ok"
+    machine: str | None = None  # "x86-64", "x86", "arm64" or "other"
+    version: str | None = None  # only what the file itself says
+    exports_version: bool | None = None  # whether a cuDNN front library has cudnnGetVersion
+    asks_full_version: bool = False  # it tries its parts as .so.9.29.0 and .so.9.29 before .so.9
+    imports: tuple[str, ...] = ()
+    soname: str | None = None
+    rpath: tuple[str, ...] = ()
+    runpath: tuple[str, ...] = ()
+    link_target: str | None = None
+    package: Package | None = None  # the package whose records list this file at this size
+
+    @property
+    def bits(self) -> int | None:
+        return {"x86-64": 64, "arm64": 64, "x86": 32}.get(self.machine or "")
+
+
+class Folder(Record, frozen=True):
+    path: str
+    state: FolderState = "listed"
+    real_path: str | None = None  # where links lead, if that is elsewhere
+    files: tuple[Binary, ...] = ()
+    programs: tuple[str, ...] = ()  # any nvcc and python in it
+
+
+class Driver(Record, frozen=True):
+    state: DriverState
+    version: str | None = None
+    cuda: str | None = None  # the newest CUDA that it runs
+    error: str | None = None
+
+
+class Gpu(Record, frozen=True):
+    uuid: str | None = None
+    name: str | None = None
+    compute_capability: str | None = None
+    memory_total: int | None = None
+
+
+class Card(Record, frozen=True):
+    """An NVIDIA display device on the PCI bus, with or without a driver."""
+
+    device_id: str
+    driver: str | None = None
+    problem: int | None = None  # Device Manager's code
+
+
+class Toolkit(Record, frozen=True):
+    path: str
+    version: str | None = None
+    library_folders: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+
+
+class Framework(Record, frozen=True):
+    name: str  # "tensorflow" or "torch"
+    version: str | None
+    folder: str
+    distribution: str | None = None
+    cuda_build: bool | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    suffixes: dict[str, str] = field(default_factory=dict)  # the N of its file names, by stem
+    sass: tuple[str, ...] = ()
+    ptx: str | None = None
+    binaries: tuple[str, ...] = ()  # its own files that ask for CUDA, in loading order
+
+
+class PythonEnvironment(Record, frozen=True):
+    python: str
+    prefix: str
+    kind: str
+    name: str
+    version: str | None = None
+    interpreter: str | None = None  # the program that really runs: a venv's base, a link's target
+    executable: Binary | None = None
+    conda_base: bool = False  # the interpreter is conda's, also where this is a venv made from it
+    found_by: tuple[str, ...] = ()
+    site_packages: tuple[str, ...] = ()
+    wheel_folders: tuple[str, ...] = ()
+    activation: tuple[tuple[str, str], ...] = ()  # assignments, with references as ${NAME}
+    frameworks: tuple[Framework, ...] = ()
+    problem: str | None = None
+
+
+class StoredVariable(Record, frozen=True):
+    """A raw value from the Windows registry, or one that Windows defines itself."""
+
+    scope: Scope
+    name: str
+    value: str
+    expands: bool = False
+
+
+class Operation(Record, frozen=True):
+    """An edit of one variable. On Linux, a line of the file that shells replay at start-up."""
+
+    action: Action
+    name: str
+    value: str = ""
+    anchor: str = ""  # the entry that "before" moves the value in front of
+    id: str = ""
+
+
+class Variables(Record, frozen=True):
+    process: dict[str, str] = field(default_factory=dict)
+    stored: tuple[StoredVariable, ...] = ()
+    operations: tuple[Operation, ...] = ()
+
+
+class Example(Record, frozen=True):
+    title: str
+    story: str
+
+
+class Snapshot(Record, frozen=True, dict=True):
+    format: int
+    system: System
+    taken: str
+    driver: Driver
+    gpus: tuple[Gpu, ...] = ()
+    cards: tuple[Card, ...] | None = None  # None where the bus cannot be read, as in WSL
+    variables: Variables = field(default_factory=Variables)
+    system_folders: tuple[str, ...] = ()  # those the loader always searches, in its order
+    loader_cache: tuple[tuple[str, str], ...] | None = ()  # name and path; None if unreadable
+    toolkits: tuple[Toolkit, ...] = ()
+    environments: tuple[PythonEnvironment, ...] = ()
+    folders: tuple[Folder, ...] = ()
+    skipped: tuple[str, ...] = ()  # probes that failed, in words
+    example: Example | None = None
+
+    @property
+    def paths(self) -> PathRules:
+        return WINDOWS if self.system == "windows" else LINUX
+
+    @cached_property
+    def _folders(self) -> dict[str, Folder]:
+        key = self.paths.key
+        by_real_path = {key(f.real_path): f for f in self.folders if f.real_path}
+        return by_real_path | {key(f.path): f for f in self.folders}
+
+    def folder(self, path: str) -> Folder | None:
+        """None for a folder that the scan did not look at: unknown, never empty."""
+        return self._folders.get(self.paths.key(path))

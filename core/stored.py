@@ -1,0 +1,57 @@
+"""Reading and writing what cudamend keeps on disk."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from cudamend.core.errors import InputError
+
+T = TypeVar("T")
+
+
+def encode(record: object) -> bytes:
+    # The standard encoder, unlike msgspec's, can escape a file name that is not valid Unicode.
+    return json.dumps(msgspec.to_builtins(record), indent=1).encode() + b"\n"
+
+
+def decode(data: bytes, kind: type[T], newest: int, where: str, what: str) -> T:
+    """Read JSON in any Unicode encoding, and refuse a format newer than `newest`."""
+    try:
+        tree = json.loads(data)
+        if isinstance(tree, dict) and isinstance(tree.get("format"), int):
+            refuse_newer(tree["format"], newest, where)
+        return msgspec.convert(tree, kind)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise InputError(f"{where} is damaged, or is not {what} ({error}).") from error
+
+
+def refuse_newer(found: int, newest: int, where: str) -> None:
+    if found > newest:
+        raise InputError(
+            f"{where} was written by a newer cudamend (format {found}; this one reads up to "
+            f"{newest}). Update cudamend to use it."
+        )
+
+
+def write(path: Path, data: bytes) -> None:
+    """Replace a file whole or not at all, keeping its permissions and any link to it."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+        path.write_bytes(data)
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.cudamend-draft")
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        if draft.exists():
+            draft.unlink()

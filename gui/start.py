@@ -1,0 +1,5 @@
+from pathlib import Path
+
+
+def run(saved: Path | None) -> int:
+    return 0

@@ -1,0 +1,1 @@
+"""The version catalog, icons, shell scripts and example scans."""

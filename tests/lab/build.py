@@ -1,0 +1,112 @@
+"""Download the lab: Wine, Windows Pythons, real TensorFlow and NVIDIA's real libraries.
+
+Each part is rebuilt only when its recipe changes. Run it with `python run.py lab`.
+"""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+
+from tests.lab import places
+
+WINE_SUITE = "trixie"  # Debian 12's Wine 8 aborts in Qt; Debian 13's Wine 10 runs it.
+WINE_PACKAGES = (
+    "wine wine64 fonts-liberation fonts-dejavu-core libfreetype6 libfontconfig1 libxrender1 "
+    "libxrandr2 libxi6 libxcursor1 libxcomposite1 libxinerama1 libxfixes3"
+).split()
+# Later Qt releases need Windows' own ICU and colour management, which Wine lacks.
+WINDOWS_PACKAGES = (
+    "PySide6-Essentials==6.9.3 nvidia-ml-py packaging psutil platformdirs msgspec pefile "
+    "pyelftools rich filelock pytest pytest-qt"
+).split()
+WINDOWS_TENSORFLOW = ["tensorflow==2.10.1", "numpy<2"]
+WINDOWS_CUDA = [
+    "nvidia-cuda-runtime-cu11==11.8.89",
+    "nvidia-cublas-cu11==11.11.3.6",
+    "nvidia-cufft-cu11==10.9.0.58",
+    "nvidia-curand-cu11==10.3.0.86",
+    "nvidia-cusolver-cu11==11.4.1.48",
+    "nvidia-cusparse-cu11==11.7.5.86",
+    "nvidia-cuda-nvrtc-cu11==11.8.89",
+    "nvidia-cudnn-cu11==8.9.5.29",
+]
+LINUX_TENSORFLOW = ["tensorflow[and-cuda]==2.22.0"]
+
+
+def uv(*arguments):
+    cache = ["--cache-dir", str(places.CACHE / "uv")]
+    subprocess.run([sys.executable, "-m", "uv", "-q", *cache, *map(str, arguments)], check=True)
+
+
+def debian_mirror():
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    mirrors = subprocess.run(query, check=True, capture_output=True, text=True).stdout.split()
+    if not mirrors:
+        sys.exit("The lab takes Wine from Debian, but apt lists no Debian mirror.")
+    return mirrors[0]
+
+
+def wine_root(folder, packages):
+    include = "--include=" + ",".join(packages)
+    command = ["mmdebstrap", "--quiet", "--variant=apt", include, WINE_SUITE]
+    subprocess.run([*command, str(folder), debian_mirror()], check=True)
+
+
+def windows_wheels(target, python, packages):
+    platform = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", python]
+    uv("pip", "install", *platform, "--target", target, *packages)
+
+
+def windows_python(folder, recipe):
+    import rattler
+
+    python, *packages = recipe
+
+    async def install():
+        specs = [f"python={python}"]
+        records = await rattler.solve(["conda-forge"], specs, platforms=["win-64", "noarch"])
+        await rattler.install(
+            records,
+            folder,
+            cache_dir=places.CACHE / "conda",
+            platform=rattler.Platform("win-64"),
+            show_progress=False,
+        )
+
+    asyncio.run(install())
+    # A lower-case twin of Lib, made on a case-sensitive disk, hides the standard library.
+    shutil.rmtree(folder / "lib", ignore_errors=True)
+    windows_wheels(folder / "Lib" / "site-packages", python, packages)
+
+
+def windows_cuda(folder, packages):
+    windows_wheels(folder, "3.10", packages)
+
+
+def linux_tensorflow(folder, packages):
+    uv("venv", "--python", sys.executable, folder)
+    uv("pip", "install", "--python", folder, *packages)
+
+
+def main():
+    places.CACHE.mkdir(parents=True, exist_ok=True)
+    for folder, make, recipe in (
+        (places.WINE_ROOT, wine_root, WINE_PACKAGES),
+        (places.WINDOWS_PYTHON, windows_python, ["3.12", *WINDOWS_PACKAGES]),
+        (places.WINDOWS_TENSORFLOW, windows_python, ["3.10", *WINDOWS_TENSORFLOW]),
+        (places.WINDOWS_CUDA, windows_cuda, WINDOWS_CUDA),
+        (places.LINUX_TENSORFLOW, linux_tensorflow, LINUX_TENSORFLOW),
+    ):
+        stamp = places.stamp(folder)
+        if stamp.exists() and stamp.read_text() == "\n".join(recipe):
+            continue
+        print(f"lab: building {folder.name}", flush=True)
+        stamp.unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        make(folder, recipe)
+        stamp.write_text("\n".join(recipe))
+
+
+if __name__ == "__main__":
+    main()

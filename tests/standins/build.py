@@ -1,0 +1,111 @@
+"""Compile the stand-ins. They are cached by recipe, which is how tests under Wine come by them."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.lab import places
+
+SOURCES = Path(__file__).parent
+WINDOWS = sys.platform == "win32"
+RESOURCE = """1 VERSIONINFO
+BEGIN BLOCK "StringFileInfo" BEGIN BLOCK "040904b0" BEGIN
+VALUE "FileVersion", "{0}"
+VALUE "FileDescription", "{1}"
+END END END
+"""
+
+
+def need(program):
+    """On a user's machine a missing tool skips the test. In CI it fails it."""
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+
+
+def compiled(
+    source="library.c",
+    *,
+    windows=WINDOWS,
+    bits=64,
+    define=None,
+    imports=(),
+    soname=None,
+    rpath=None,
+    runpath=None,
+    resource=None,
+):
+    """`resource` is a DLL's FileVersion and FileDescription."""
+    recipe = (source, windows, bits, define, tuple(imports), soname, rpath, runpath, resource)
+    text = (SOURCES / source).read_text() + (SOURCES / "common.h").read_text()
+    digest = hashlib.sha256((repr(recipe) + text).encode()).hexdigest()[:20]
+    result = places.CACHE / "standins" / f"{digest}.{'dll' if windows else 'so'}"
+    if result.exists():
+        return result
+    tools = f"{'x86_64' if bits == 64 else 'i686'}-w64-mingw32-" if windows else ""
+    need(f"{tools}gcc")
+    result.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=result.parent) as scratch:
+        flags = ["-O2", "-s", *([] if source == "python.c" else ["-shared", "-fPIC"])]
+        flags += [f"-D{define}"] if define else []
+        if windows:
+            flags += _dll_flags(Path(scratch), tools, imports, resource)
+        else:
+            flags += _elf_flags(imports, soname, rpath, runpath)
+        built = Path(scratch, "built.dll")
+        subprocess.run([f"{tools}gcc", SOURCES / source, "-o", built, *flags], check=True)
+        if bits == 32 and not windows:  # marking it as x86 spares a 32-bit toolchain
+            data = bytearray(built.read_bytes())
+            data[18] = 3
+            built.write_bytes(data)
+        built.replace(result)
+    return result
+
+
+def _elf_flags(imports, soname, rpath, runpath):
+    flags = [f"-Wl,-soname,{soname}"] if soname else []
+    flags += [f"-Wl,--disable-new-dtags,-rpath,{rpath}"] if rpath else []
+    flags += [f"-Wl,--enable-new-dtags,-rpath,{runpath}"] if runpath else []
+    needed = [compiled(windows=False, soname=name) for name in imports]
+    return [*flags, "-Wl,--no-as-needed", *needed, "-ldl"]
+
+
+def _dll_flags(scratch, tools, imports, resource):
+    flags = []
+    for number, name in enumerate(imports):
+        # An import library under a name of its own, for a function that every stand-in exports.
+        definition, archive = scratch / f"{number}.def", scratch / f"{number}.a"
+        definition.write_text(f'LIBRARY "{name}"\nEXPORTS\nuses{number} == standin_open\n')
+        subprocess.run(
+            [f"{tools}dlltool", "-d", definition, "-l", archive], check=True, cwd=scratch
+        )
+        flags += [f"-Wl,-u,{'_' * tools.startswith('i686')}uses{number}", archive]
+    if resource:
+        (scratch / "version.rc").write_text(RESOURCE.format(*resource))
+        subprocess.run([f"{tools}windres", "version.rc", "version.o"], check=True, cwd=scratch)
+        flags.append(scratch / "version.o")
+    return flags
+
+
+def plant(source, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
+    return target
+
+
+def cudnn(number, windows=WINDOWS):
+    """A cuDNN with no version resource, as the old ones are."""
+    return compiled(windows=windows, define=f"CUDNN_NUMBER={number}")
+
+
+def windows_kit():
+    """Compile what the tests that run on Windows use."""
+    for source in ("library.c", "nvml.c", "cfgmgr32.c", "python.c"):
+        compiled(source, windows=True)
+    for number in (7104, 7605):
+        cudnn(number, windows=True)
