@@ -27,7 +27,7 @@ def run(options: argparse.Namespace) -> int:
 
 def fix(options: argparse.Namespace) -> int:
     snapshot, chosen = source.obtain(None, options.python)
-    environment = chosen or diagnosis.likeliest(snapshot)
+    environment = chosen or diagnosis.likeliest(diagnosis.diagnose(snapshot))
     if environment and not options.json:
         output.line(f"For {environment.python}")
     suggestions = [s for s in mend.suggestions(snapshot, environment) if s.recommended]

@@ -44,7 +44,7 @@ def line(text: str = "", style: str | None = None, indent: int = 0) -> None:
 def paragraph(text: str, style: str | None = None, indent: int = 0) -> None:
     width = min(shutil.get_terminal_size().columns, 100) - indent
     for part in text.split("\n"):
-        has_path = re.search(r"\w[\\/]\w", part)
+        has_path = re.search(r"\w[\\/]+\w", part)
         for row in (
             [part] if has_path else textwrap.wrap(part, max(width, 30), break_on_hyphens=False)
         ):

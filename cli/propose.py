@@ -24,7 +24,9 @@ def _target(options: argparse.Namespace) -> Target:
     targets.require_version("driver", options.driver)
     capability = None if options.gpu is None else targets.capability_of(options.gpu)
     snapshot, chosen = source.obtain(options.saved, options.python)
-    target = targets.from_snapshot(snapshot, chosen or diagnosis.likeliest(snapshot))
+    target = targets.from_snapshot(
+        snapshot, chosen or diagnosis.likeliest(diagnosis.diagnose(snapshot))
+    )
     if options.os and options.os != target.system:
         # The card stays, and so does the driver between Windows and WSL. The Pythons do not.
         driver = None if "linux" in (options.os, target.system) else target.driver

@@ -132,7 +132,7 @@ def owner(snapshot: Snapshot, copy: LibraryCopy) -> Owner:
     if any(part.lower().startswith("cudnn") for part in parts[:-1]):
         return Owner("cudnn", "a cuDNN download")
     program = re.search(r"(?:Program Files[^\\]*|Programs|^/opt)[\\/]([^\\/]+)[\\/]", copy.path)
-    return Owner("other", program[1] if program else "no known package")
+    return Owner("other", program[1] if program else "an unknown source")
 
 
 def describe_folder(snapshot: Snapshot, path: str) -> str:

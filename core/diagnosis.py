@@ -1,7 +1,7 @@
 """Everything that follows from a Snapshot: predictions, findings and a verdict."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cudamend.core import gpu_support, wording
 from cudamend.core.checks import builds, hardware, loads, settings
@@ -23,6 +23,15 @@ class Diagnosis:
     def about(self, python: str | None) -> list[Finding]:
         """An environment's findings, with those about the whole computer."""
         return [finding for finding in self.findings if finding.python in (python, None)]
+
+    def narrowed(self, environment: PythonEnvironment | None, leave_out: str = "") -> "Diagnosis":
+        """As if this were the only environment, and without the findings of one code."""
+        about = self.about(environment.python if environment else None)
+        return replace(
+            self,
+            environments=(environment,) if environment else (),
+            findings=tuple(finding for finding in about if finding.code != leave_out),
+        )
 
     def worst(self, python: str) -> Severity | None:
         return next((f.severity for f in self.findings if f.python == python), None)
@@ -98,19 +107,20 @@ def environment_named(snapshot: Snapshot, name: str) -> PythonEnvironment:
     raise InputError(f"The scan has no Python at {name}. It has:{known or ' none.'}")
 
 
-def likeliest(snapshot: Snapshot) -> PythonEnvironment | None:
+def likeliest(diagnosis: Diagnosis) -> PythonEnvironment | None:
     """The environment that the user most probably means."""
-    active = snapshot.variables.process.get("CONDA_PREFIX")
+    active = diagnosis.snapshot.variables.process.get("CONDA_PREFIX")
 
     def rank(environment: PythonEnvironment) -> tuple[bool, ...]:
         names = [framework.name for framework in environment.frameworks]
         return (
             "chosen" not in environment.found_by,
-            "tensorflow" not in names,
             not names,
             environment.problem is not None,
             environment.prefix != active,
+            "tensorflow" not in names,
+            diagnosis.worst(environment.python) != "error",
             "PATH" not in environment.found_by,
         )
 
-    return min(snapshot.environments, key=rank, default=None)
+    return min(diagnosis.environments, key=rank, default=None)

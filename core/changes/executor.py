@@ -32,10 +32,11 @@ def edited_names() -> list[str]:
 
 def prepare(snapshot: Snapshot, operations: Sequence[Operation]) -> Preview:
     """Plan against this computer's present values, and look into any folder newly named."""
-    names = [n for o in operations for n in (o.name, *variables.REFERENCE.findall(o.value))]
-    before = refreshed(snapshot, names)
+    names = [name for o in operations for name in variables.REFERENCE.findall(o.value)]
+    shown = (*edited_names(), *(operation.name for operation in operations))
+    before = refreshed(snapshot, [*names, *shown])
     changes = edits.plan(before, operations)
-    return preview(before, scan.complete(edits.simulate(before, changes)), changes)
+    return preview(before, scan.complete(edits.simulate(before, changes)), changes, shown)
 
 
 def apply(title: str, changes: Sequence[Change]) -> Entry:

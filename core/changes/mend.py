@@ -2,6 +2,7 @@
 helps this environment and harms no other."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from cudamend.core import copies, libraries
 from cudamend.core.changes import edits, presets
@@ -9,8 +10,8 @@ from cudamend.core.changes.change import Suggestion
 from cudamend.core.checks import hardware
 from cudamend.core.checks.faults import Fault, faults
 from cudamend.core.errors import InputError
-from cudamend.core.predict.prediction import Context, predict
 from cudamend.core.predict.places import is_conda
+from cudamend.core.predict.prediction import Context, predict
 from cudamend.core.snapshot import Operation, PythonEnvironment, Snapshot
 from cudamend.core.variables import Environ
 
@@ -24,7 +25,8 @@ def suggestions(snapshot: Snapshot, environment: PythonEnvironment | None) -> li
     tidy = presets.tidy(snapshot)
     tidied = _after(snapshot, tidy) if tidy.operations else None
     if tidied and _harms_none(snapshot, tidied, list(snapshot.environments)):
-        found.append(tidy)
+        # On Linux a removal is replayed for ever, also once the folder has come to life.
+        found.append(replace(tidy, recommended=snapshot.paths.windows))
     return found
 
 

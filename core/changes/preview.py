@@ -27,15 +27,18 @@ class Effect:
 
     who: str
     names: tuple[str, ...]
-    before: str
-    after: str
+    before: str | None
+    after: str | None
 
     def __str__(self) -> str:
         names = self.names
         what = (
             wording.listing(names) if len(names) <= 2 else f"{names[0]} and {len(names) - 1} more"
         )
-        return f"{self.who} gets {what} from {self.after}; now from {self.before}."
+        if self.after is None:
+            return f"{self.who} would no longer get {what}."
+        instead = f", and not from {self.before}" if self.before else ""
+        return f"{self.who} would get {what} from {self.after}{instead}."
 
 
 @dataclass(frozen=True)
@@ -46,12 +49,16 @@ class Preview:
     mended: tuple[Finding, ...]
     caused: tuple[Finding, ...]
     cautions: tuple[str, ...]
+    names: tuple[str, ...]  # variables beside CUDA's whose values `after` holds
 
 
-def preview(before: Snapshot, after: Snapshot, changes: Sequence[Change]) -> Preview:
+def preview(
+    before: Snapshot, after: Snapshot, changes: Sequence[Change], names: Sequence[str] = ()
+) -> Preview:
     old, new = diagnose(before), diagnose(after)
     return Preview(
         changes=tuple(changes),
+        names=(*names, *(change.name for change in changes)),
         after=after,
         effects=tuple(_effects(old, new)),
         mended=_only_in(old, new),
@@ -89,13 +96,13 @@ def _only_in(these: Diagnosis, those: Diagnosis) -> tuple[Finding, ...]:
 def _effects(old: Diagnosis, new: Diagnosis) -> Iterator[Effect]:
     paths = old.snapshot.paths
 
-    def source(copy: LibraryCopy | None) -> str:
-        return paths.parent(copy.path) if copy else "nowhere"
+    def source(copy: LibraryCopy | None) -> str | None:
+        return paths.parent(copy.path) if copy else None
 
     for python, frameworks in old.predictions.items():
         for (was, *_), (will, *_) in zip(frameworks, new.predictions[python], strict=True):
             had = {load.name: load.copy for load in was.loads}
-            moves: dict[tuple[str, str], list[str]] = {}
+            moves: dict[tuple[str | None, str | None], list[str]] = {}
             for load in will.loads:
                 copy = had.get(load.name)
                 if (copy and copy.real_path) != (load.copy and load.copy.real_path):
@@ -117,6 +124,8 @@ def _cautions(after: Snapshot, change: Change) -> Iterator[str]:
             yield f"This lasts: it hides {hides} from all your programs until you undo it. For one run, use: {once}"
         if not paths.windows:
             yield "On a cluster, this also overrides the job scheduler's choice of GPU in new shells."
+    if any(operation.action == "remove" for operation in change.operations):
+        yield "A `module load` or a job script runs later, and can add the entry again."
     signs = difference(change, paths)
     lost = {entry for sign, entry in signs if sign == "-"} - {e for sign, e in signs if sign != "-"}
     if name == "PATH" and len(lost) > 1 and not any(sign == " " for sign, _ in signs):

@@ -65,7 +65,7 @@ def _obtain(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) -> s
     cuda = versions.short(needs.cuda or "")
     wanted = [f"CUDA {cuda}".strip()] if kinds - {"cudnn", "zlibwapi"} else []
     wanted += [needs.cudnn_wanted] if "cudnn" in kinds else []
-    text = f"Install {wording.listing(wanted)}; the matching set has the commands."
+    text = f"Install {wording.listing(wanted)}, or change to a matching set."
     if cuda and kinds - {"cudnn"} and snapshot.toolkits:
         rule = "Each major version of CUDA has file names of its own."
         if versions.at_most(cuda, "10.2"):

@@ -72,3 +72,8 @@ def names_to_show(environ: Environ, also: Iterable[str] = ()) -> list[str]:
     others = sorted(name for name in environ.values if name in wanted or is_relevant(name))
     names = dict.fromkeys([environ.paths.loader_variable, "PATH", *others])
     return [name for name in names if name != REPLAYED]
+
+
+def raw_value(environ: Environ, name: str) -> str:
+    """With its %NAME% references as they were written."""
+    return environ.paths.separator.join(entry.raw for entry in environ.entries(name))

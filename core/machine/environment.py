@@ -151,7 +151,8 @@ def _kind(prefix: Path, is_venv: bool, config: dict[str, str], found_by: tuple[s
 
 
 def _name(prefix: Path, kind: str, version: str | None) -> str:
-    if kind == "conda" and _ROOTS.fullmatch(prefix.name):
+    named_as_root = _ROOTS.fullmatch(prefix.name) and prefix.parent.name != "envs"
+    if kind == "conda" and (named_as_root or os.path.isdir(prefix / "condabin")):
         return f"base ({prefix.name})"
     if prefix.name in (".venv", "venv", ".env", "env", ".conda"):
         return f"{prefix.parent.name} ({prefix.name})"

@@ -23,6 +23,7 @@ class Process:
         self._order: Order = kind(snapshot, environment, environ)
         self._machine = machine_of(environment)
         self._loaded: dict[str, Stop] = {}
+        self._lineage: dict[str, tuple[LibraryCopy, ...]] = {}  # a file, and those that link to it
         self._loads: dict[str, Load] = {}
         self._settled: set[str] = set()
 
@@ -54,7 +55,7 @@ class Process:
         suffixes = [".".join(map(str, numbers[:n])) for n in (3, 2) if len(numbers) >= n]
 
         def open_part(part: str, caller: LibraryCopy) -> Load:
-            call = Call(framework, (caller,))
+            call = self._call_from(framework, caller)
             for suffix in suffixes:
                 if load := self._try(libraries.file_name(f"cudnn_{part}", suffix, windows), call):
                     return load
@@ -67,9 +68,12 @@ class Process:
             cuda = catalog.cuda(needs.cuda)
             if cuda and (suffix := cuda.nvrtc.get("windows" if windows else "linux")):
                 compiler = libraries.file_name("nvrtc", suffix, windows)
-                self._try(compiler, Call(framework, (first.copy or front,)))
+                self._try(compiler, self._call_from(framework, first.copy or front))
         if windows and front.version and catalog.zlib_need(front.version):
             self._request(["zlibwapi.dll"], Call(framework, (front,)))
+
+    def _call_from(self, framework: Framework, caller: LibraryCopy) -> Call:
+        return Call(framework, self._lineage.get(caller.path, (caller,)))
 
     def _try(self, name: str, call: Call) -> Load | None:
         """A request whose failure does no harm, and so is not reported."""
@@ -100,6 +104,8 @@ class Process:
             )
             if key not in pending and load.succeeds and load.copy:
                 pending = self._as_loaded(load, call.framework) | pending
+                linkers = call.callers if call.importing else ()
+                self._lineage[load.copy.path] = (load.copy, *parents, *linkers)
                 waiting += [(needed, (load.copy, *parents)) for needed in load.copy.binary.imports]
         tree = {
             key: replace(load, broken_by=self._failure(load, tree)) for key, load in tree.items()

@@ -22,7 +22,7 @@ def _usable(environment: PythonEnvironment) -> bool:
 
 def can_install_into(environment: PythonEnvironment, supply: Supply) -> bool:
     if supply.route == "conda":
-        return environment.kind == "conda" and not environment.name.startswith("base")
+        return environment.kind == "conda" and not environment.name.startswith("base (")
     # The system's Python and uv's own downloads refuse pip.
     managed = environment.prefix == "/usr" or "cpython-" in environment.prefix
     return _usable(environment) and not managed

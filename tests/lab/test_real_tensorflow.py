@@ -11,10 +11,11 @@ import pytest
 
 from cudamend.core import libraries
 from tests.lab import places
-from tests.lab.wine import windows_path
+from tests.lab.wine import USER_KEY, windows_path
 from tests.standins.build import compiled, cudnn, plant
 
 REPORTER = Path(__file__).with_name("report_loaded.py")
+CLICKER = ("-m", "tests.lab.click_through")
 
 
 def last_json(result):
@@ -81,35 +82,53 @@ class TestWindows:
         plant(self.old, self.wine.system32 / "cudnn64_8.dll")
         assert self.judge() == ["library-shadowed"]
 
-    def test_shadowed_from_the_users_path_and_mended(self):
-        self.wine.set_path(user=[r"C:\old", *self.wheels])
+    def test_the_wizard_mends_the_users_path_and_undoes_it(self):
+        def stored_path():
+            return self.wine.run("reg", "query", USER_KEY, "/v", "Path").stdout
+
+        def click_through(task):
+            result = self.wine.run(self.wine.python, *CLICKER, task, windows_path(self.python))
+            assert result.returncode == 0, result.stdout + result.stderr
+
+        self.wine.set_path(user=[r"%SystemDrive%\old", *self.wheels])
+        before = stored_path()
+        assert "REG_EXPAND_SZ" in before
         assert self.judge() == ["library-shadowed"]
-        fix = self.wine.cudamend("fix", "--yes", "--python", windows_path(self.python))
-        assert fix.returncode == 0, fix.stdout + fix.stderr
+        click_through("apply")
         assert self.judge() == []
         assert r"C:\old\cudnn64_8.dll" not in self.actual["loaded"]
+        assert r"%SystemDrive%\old" in stored_path()
+        click_through("undo")
+        assert stored_path() == before
 
 
 class TestLinux:
     python = places.LINUX_TENSORFLOW / "bin/python"
 
     @pytest.fixture(autouse=True)
-    def _setup(self, tmp_path):
+    def _setup(self, tmp_path, screen):
         self.home, self.driver, self.stray = tmp_path, tmp_path / "driver", tmp_path / "stray"
+        self.screen = screen
         for source, name in (("cuda_driver.c", "libcuda.so.1"), ("nvml.c", "libnvidia-ml.so.1")):
             plant(compiled(source, soname=name), self.driver / name)
+        profile = f"export LD_LIBRARY_PATH={self.stray}:{self.driver}\nexport PYTHONPATH={places.CHECKOUT}\n"
+        (self.home / ".profile").write_text(profile)
+        self.stray.mkdir()
 
-    def judge(self, *folders):
-        search = os.pathsep.join(map(str, [*folders, self.driver]))
-        variables = {"HOME": str(self.home), "PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": search}
+    def run(self, *command):
+        """In a new login shell."""
+        variables = {"HOME": self.home, "PATH": "/usr/bin:/bin", "DISPLAY": self.screen}
+        shell = ["bash", "-lc", '"$@"', "bash", *command]
+        return subprocess.run(shell, env=variables, capture_output=True, text=True, cwd=self.home)
 
-        def run(*command):
-            return subprocess.run(
-                command, env=variables, capture_output=True, text=True, cwd=self.home
-            )
-
-        scan = run(sys.executable, "-m", "cudamend.cli", "scan", "--json", "--python", self.python)
-        self.report, self.actual = json.loads(scan.stdout), last_json(run(self.python, REPORTER))
+    def judge(self):
+        scan = self.run(
+            sys.executable, "-m", "cudamend.cli", "scan", "--json", "--python", self.python
+        )
+        self.report, self.actual = (
+            json.loads(scan.stdout),
+            last_json(self.run(self.python, REPORTER)),
+        )
         return compare(self.report, self.actual, os.path.realpath)
 
     def test_healthy(self):
@@ -119,10 +138,21 @@ class TestLinux:
         (framework,) = self.report["environments"][0]["frameworks"]
         assert framework["built_with"] == {"cuda": "12.5.1", "cudnn": "9.10.0"}
 
-    def test_shadowed_from_ld_library_path(self):
+    def test_the_wizard_mends_ld_library_path_and_undoes_it(self):
+        def click_through(task):
+            result = self.run(sys.executable, *CLICKER, task, self.python)
+            assert result.returncode == 0, result.stdout + result.stderr
+
         old = plant(cudnn(90100), self.stray / "libcudnn.so.9")
-        assert self.judge(self.stray) == ["library-shadowed"]
+        before = (self.home / ".profile").read_bytes()
+        assert self.judge() == ["library-shadowed"]
         assert str(old) in self.actual["loaded"]
+        click_through("apply")
+        assert self.judge() == []
+        assert str(old) not in self.actual["loaded"]
+        click_through("undo")
+        assert (self.home / ".profile").read_bytes() == before
+        assert self.judge() == ["library-shadowed"]
 
     def test_a_part_under_its_full_version_wins(self):
         (front,) = places.LINUX_TENSORFLOW.glob(
@@ -133,5 +163,5 @@ class TestLinux:
         twin = plant(
             front.with_name("libcudnn_cnn.so.9"), self.stray / f"libcudnn_cnn.so.{version}"
         )
-        assert self.judge(self.stray) == []
+        assert self.judge() == []
         assert str(twin) in self.actual["loaded"]

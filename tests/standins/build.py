@@ -20,6 +20,12 @@ VALUE "FileVersion", "{0}"
 VALUE "FileDescription", "{1}"
 END END END
 """
+# As NVIDIA writes them, each with the version that is the truth.
+RESOURCES = {
+    "cudart64_110.dll": (("6,14,11,11080", "NVIDIA CUDA Runtime, Version 11.8.89 "), "11.8.89"),
+    "cudnn_ops_infer64_8.dll": (("8.9.5.29", "NVIDIA cuDNN Library"), "8.9.5.29"),
+    "cudnn64_7.dll": (("6,14,11,9000", "NVIDIA CUDA 9.0.176 CUDNN Library"), None),
+}
 
 
 def need(program):
@@ -107,5 +113,8 @@ def windows_kit():
     """Compile what the tests that run on Windows use."""
     for source in ("library.c", "nvml.c", "cfgmgr32.c", "python.c"):
         compiled(source, windows=True)
-    for number in (7104, 7605):
+    for number in (7005, 7104, 7605):
         cudnn(number, windows=True)
+    for resource, _ in RESOURCES.values():
+        compiled(windows=True, resource=resource)
+    compiled(windows=True, bits=32, imports=["cudnn64_7.dll"])

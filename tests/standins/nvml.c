@@ -32,7 +32,7 @@ EXPORT int nvmlDeviceGetUUID(size_t device, char *uuid, unsigned size) {
 }
 
 EXPORT int nvmlDeviceGetCudaComputeCapability(size_t device, int *major, int *minor) {
-    *major = 8, *minor = 6;
+    *major = number("STANDIN_MAJOR", "8"), *minor = number("STANDIN_MINOR", "6");
     return 0;
 }
 

@@ -1,0 +1,93 @@
+"""Step 1: the GPU, its driver and the toolkits."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from cudamend.core import gpu_support, report, snapshot_file, wording
+from cudamend.core.diagnosis import Diagnosis
+from cudamend.core.snapshot import Snapshot
+from cudamend.gui import findings, widgets
+from cudamend.gui.pages.page import Page, heading, section
+from cudamend.gui.widgets import Card, Piece, Text, column, row
+
+_MOST_HEADLINES = 4
+_SYSTEMS = {"windows": "Windows", "linux": "Linux", "wsl": "Linux in WSL"}
+
+
+class ComputerPage(Page):
+    name = "This computer"
+
+    def build(self, diagnosis: Diagnosis) -> Iterator[Piece]:
+        snapshot = diagnosis.snapshot
+        lead = f"{_SYSTEMS[snapshot.system]}, scanned {wording.moment(snapshot.taken)}. Scanning changes nothing."
+        if snapshot.example:
+            yield heading("An example computer", snapshot.example.story)
+        else:
+            yield heading("The scanned computer" if self.session.read_only else self.name, lead)
+        yield findings.verdict(*diagnosis.verdict, *_headlines(diagnosis))
+        yield from findings.cards([f for f in diagnosis.findings if f.code.startswith("driver-m")])
+        if snapshot.gpus:
+            yield from _hardware(snapshot)
+        elif not gpu_support.has_card(snapshot) and not self.session.read_only:
+            yield section("See it at work on an example")
+            yield Card(*self._examples())
+        yield section("CUDA toolkits")
+        toolkits = [
+            row(widgets.tag(f"CUDA {t.version or '(unknown)'}"), Text(t.path))
+            for t in snapshot.toolkits
+        ]
+        yield Card(
+            *toolkits
+            or [Text("None is installed, and none is needed: pip can supply CUDA.", "muted")]
+        )
+        if skipped := report.skipped(snapshot):
+            yield section("Skipped")
+            yield Card(*(Text(note, "muted") for note in skipped))
+
+    def _examples(self) -> Iterator[Piece]:
+        yield Text(
+            "These are made-up computers with common faults. Opening one changes nothing.", "muted"
+        )
+        for snapshot in snapshot_file.examples():
+            if snapshot.example:
+                link = widgets.button(
+                    snapshot.example.title, partial(self.session.open_example, snapshot), "link"
+                )
+                yield row(link, None)
+
+
+def _headlines(diagnosis: Diagnosis) -> Iterator[Piece]:
+    names = {environment.python: environment.name for environment in diagnosis.environments}
+    serious = [finding for finding in diagnosis.findings if finding.severity != "info"]
+    for finding in serious[:_MOST_HEADLINES]:
+        yield Text(
+            f"In {names[finding.python]}: {finding.title}" if finding.python else finding.title
+        )
+
+
+def _hardware(snapshot: Snapshot) -> Iterator[Piece]:
+    driver = snapshot.driver
+    gpus = [
+        column(
+            Text(gpu.name or "An NVIDIA GPU", "figure"),
+            Text(gpu_support.describe(gpu), "muted"),
+            spacing=2,
+        )
+        for gpu in snapshot.gpus
+    ]
+    runs = (
+        f"Runs CUDA up to {driver.cuda}. That is a limit, not an installed toolkit."
+        if driver.cuda
+        else ""
+    )
+    pair = row(
+        Card(Text("GPU", "caption"), *gpus, None),
+        Card(
+            Text("DRIVER", "caption"),
+            column(Text(driver.version or "Unknown", "figure"), Text(runs, "muted"), spacing=2),
+            None,
+        ),
+    )
+    pair.setStretch(0, 1)
+    pair.setStretch(1, 1)
+    yield pair

@@ -1,0 +1,135 @@
+"""Step 3: the findings, and for each library a picture of the search."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHeaderView,
+    QListWidget,
+    QListWidgetItem,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from cudamend.core import copies, libraries
+from cudamend.core.checks.faults import faults
+from cudamend.core.diagnosis import Diagnosis
+from cudamend.core.predict.needs import title
+from cudamend.core.predict.prediction import Prediction
+from cudamend.core.snapshot import Snapshot
+from cudamend.gui import findings, marks, widgets
+from cudamend.gui.pages.page import Page, heading, section
+from cudamend.gui.search_picture import SearchPicture, kind_of
+from cudamend.gui.widgets import Card, Piece, column, row
+
+
+class LibrariesPage(Page):
+    name = "Libraries"
+
+    def build(self, diagnosis: Diagnosis) -> Iterator[Piece]:
+        environment = self.session.environment
+        python = environment.python if environment else None
+        found = diagnosis.about(python)
+        predictions = [
+            p
+            for contexts in diagnosis.predictions.get(python or "", ())
+            for p in contexts
+            if p.loads
+        ]
+        yield heading(
+            "Which copy wins",
+            f"For {environment.name}: {python}" if environment else "For a new environment.",
+        )
+        if not (environment and environment.frameworks):
+            yield findings.verdict(
+                "info", "There is no TensorFlow or PyTorch here yet. The next step proposes one."
+            )
+        elif not found:
+            yield findings.verdict(None, "No conflicts: the copies that will be loaded all fit.")
+        yield from findings.cards(found)
+        if predictions:
+            yield Explorer(diagnosis.snapshot, predictions)
+        if every := copies.every(diagnosis.snapshot):
+            yield widgets.Fold(
+                f"every copy on the computer ({len(every)})",
+                partial(_copies, diagnosis.snapshot, every),
+            )
+
+
+class Explorer(QWidget):
+    def __init__(self, snapshot: Snapshot, predictions: list[Prediction]) -> None:
+        super().__init__()
+        self._snapshot, self._predictions = snapshot, predictions
+        self._faults = [
+            {fault.load.name: fault for fault in faults(snapshot, p)} for p in predictions
+        ]
+        self.context = QComboBox()
+        self.context.setAccessibleName("Framework, and how it is started")
+        self.context.addItems(
+            [f"{title(p.framework)} {p.circumstances}".strip() for p in predictions]
+        )
+        self.context.setCurrentIndex(next((i for i, found in enumerate(self._faults) if found), 0))
+        self.context.currentIndexChanged.connect(self._on_context_chosen)
+        self.files = QListWidget()
+        self.files.setAccessibleName("Libraries")
+        self.files.setFixedWidth(232)
+        self.files.setIconSize(QSize(16, 16))
+        self.files.setMinimumHeight(250)
+        self.files.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.files.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.files.currentRowChanged.connect(self._on_file_chosen)
+        self._picture = column()
+        self.setLayout(
+            column(
+                row(section("Where the loader looks, from the top down"), self.context),
+                row(self.files, self._picture),
+            )
+        )
+        self._on_context_chosen(self.context.currentIndex())
+
+    def _on_context_chosen(self, index: int) -> None:
+        self.files.clear()
+        found = self._faults[index]
+        # What is wrong comes first, and then cuDNN, which most often is.
+        self._loads = sorted(
+            self._predictions[index].loads,
+            key=lambda load: (load.name not in found, not libraries.is_cudnn_front(load.name)),
+        )
+        for load in self._loads:
+            kind = kind_of(load, found.get(load.name))
+            item = QListWidgetItem(marks.icon(kind), load.name, self.files)
+            item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, marks.WORDS[kind])
+        self.files.setCurrentRow(0)
+
+    def _on_file_chosen(self, place: int) -> None:
+        widgets.clear(self._picture)
+        if place >= 0:
+            load = self._loads[place]
+            fault = self._faults[self.context.currentIndex()].get(load.name)
+            self._picture.addWidget(Card(SearchPicture(self._snapshot, load, fault)))
+
+
+def _copies(snapshot: Snapshot, every: list[copies.LibraryCopy]) -> QWidget:
+    tree = widgets.table("Every copy", "File", "Version", "Bits", "Owner")
+    tree.setMinimumHeight(320)
+    tree.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    folders: dict[str, QTreeWidgetItem] = {}
+    for copy in every:
+        folder = snapshot.paths.parent(copy.path)
+        if folder not in folders:
+            folders[folder] = QTreeWidgetItem(tree, [folder])
+            folders[folder].setFirstColumnSpanned(True)
+        version = f"{copy.version or 'unknown'} ({copies.SOURCE_WORDS[copy.version_source]})"
+        QTreeWidgetItem(
+            folders[folder],
+            [
+                copy.binary.name,
+                version,
+                str(copy.binary.bits or "?"),
+                copies.owner(snapshot, copy).name,
+            ],
+        )
+    tree.expandAll()
+    return tree

@@ -1,0 +1,88 @@
+"""Step 2: which Python."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from PySide6.QtWidgets import QButtonGroup, QFileDialog, QRadioButton
+
+from cudamend.core import gpu_support
+from cudamend.core.diagnosis import Diagnosis
+from cudamend.core.predict.needs import title
+from cudamend.core.snapshot import PythonEnvironment
+from cudamend.gui import marks, widgets
+from cudamend.gui.pages.page import Page, heading
+from cudamend.gui.widgets import Choice, Piece, Text, row
+
+
+class PythonPage(Page):
+    name = "Python"
+
+    def build(self, diagnosis: Diagnosis) -> Iterator[Piece]:
+        browse = widgets.button("Bro&wse for a Python…", self._on_browse)
+        browse.setEnabled(not self.session.read_only)
+        yield row(
+            heading("Which Python?", "Each has its own packages, and can load its own CUDA."),
+            browse,
+        )
+        self._group = QButtonGroup(browse)
+        chosen = self.session.environment
+        for environment in sorted(
+            diagnosis.environments, key=lambda e: (e != chosen, not e.frameworks)
+        ):
+            yield self._choice(environment, environment.name, *_details(diagnosis, environment))
+        name = "A new environment"
+        yield self._choice(
+            None,
+            name,
+            Text(name, "strong"),
+            Text("Start afresh with a matching set, and leave the others as they are.", "muted"),
+        )
+
+    def _choice(self, environment: PythonEnvironment | None, name: str, *pieces: Piece) -> Choice:
+        radio = QRadioButton()
+        radio.setChecked(environment == self.session.environment)
+        radio.toggled.connect(partial(self._on_toggled, environment))
+        self._group.addButton(radio)
+        return Choice(radio, name, *pieces)
+
+    def _on_toggled(self, environment: PythonEnvironment | None, checked: bool) -> None:
+        if checked:
+            self.session.choose(environment)
+
+    def _on_browse(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(
+            self,
+            "Choose a Python",
+            "",
+            "Python (python*)",
+            options=QFileDialog.Option.DontResolveSymlinks,
+        )
+        if name:
+            self.session.browse(name)
+
+
+def _details(diagnosis: Diagnosis, environment: PythonEnvironment) -> list[Piece]:
+    worst = diagnosis.worst(environment.python)
+    kind: marks.Kind
+    if environment.problem:
+        kind, status = "error", "Broken"
+    elif worst in ("error", "warning"):
+        kind, status = worst, marks.WORDS[worst]
+    elif not environment.frameworks:
+        kind, status = "empty", "No framework"
+    elif not gpu_support.has_card(diagnosis.snapshot):
+        kind, status = "info", "CPU only"
+    else:
+        kind, status = "ok", "No conflicts"
+    facts = [f"Python {environment.version or '(unknown)'}", *map(title, environment.frameworks)]
+    return [
+        row(
+            Text(environment.name, "strong", wrap=False),
+            widgets.tag(environment.kind),
+            Text(",  ".join(facts)),
+            marks.Mark(kind),
+            Text(status, "muted", wrap=False),
+            spacing=8,
+        ),
+        Text(environment.problem or environment.python, "muted"),
+    ]

@@ -1,0 +1,77 @@
+"""Work off the interface's thread, so that the window never freezes."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from cudamend.core.errors import CudamendError
+
+T = TypeVar("T")
+
+
+class _Courier(QObject):
+    arrived = Signal(object)
+
+    def deliver(self, call: Callable[[], None]) -> None:
+        call()
+
+
+@cache
+def _courier() -> _Courier:
+    courier = _Courier()
+    courier.arrived.connect(courier.deliver, Qt.ConnectionType.QueuedConnection)
+    return courier
+
+
+class Lane:
+    """Runs one kind of work for an owner. Only the latest request's outcome is delivered."""
+
+    def __init__(self, owner: QObject, must_finish: bool = False) -> None:
+        self._owner = owner
+        self._courier = _courier()
+        self._must_finish = must_finish  # the program waits for it, even with its window closed
+        self._latest: object = None
+
+    @property
+    def busy(self) -> bool:
+        return self._latest is not None
+
+    def forget(self) -> None:
+        self._latest = None
+
+    def post(self, call: Callable[[], None]) -> None:
+        """From any thread: have the interface's thread make this call."""
+        if isValid(self._courier):
+            self._courier.arrived.emit(lambda: isValid(self._owner) and call())
+
+    def start(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], None],
+        failed: Callable[[CudamendError], None],
+    ) -> None:
+        ticket = self._latest = object()
+
+        def finish(outcome: Callable[[], None]) -> None:
+            if self._latest is ticket:
+                self._latest = None
+                outcome()
+
+        def run() -> None:
+            try:
+                outcome = partial(done, work())
+            except CudamendError as error:
+                outcome = partial(failed, error)
+            except Exception as error:
+                traceback.print_exc()
+                outcome = partial(
+                    failed, CudamendError(f"cudamend met an unexpected error: {error!r}")
+                )
+            self.post(partial(finish, outcome))
+
+        threading.Thread(target=run, daemon=not self._must_finish).start()

@@ -1,0 +1,247 @@
+"""The small pieces that pages are made of. Text is always shown as text, never as markup."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase, QMouseEvent, QResizeEvent, QTextOption
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPlainTextEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from cudamend.gui.marks import Kind, Mark
+
+Piece = QWidget | QLayout | None  # None stretches
+_BREAK = "\u200b"
+TOP = Qt.AlignmentFlag.AlignTop
+
+
+class Text(QLabel):
+    """It wraps, also inside a long path."""
+
+    def __init__(self, text: str = "", role: str = "", wrap: bool = True) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setWordWrap(wrap)
+        if wrap:
+            policy = self.sizePolicy()
+            policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+            policy.setHorizontalStretch(1)
+            self.setSizePolicy(policy)
+        self.show_text(text)
+
+    def show_text(self, text: str) -> None:
+        self.plain = text
+        self.setText(
+            re.sub(r"([\\;]|[^\s\\;]{60})", rf"\1{_BREAK}", text) if self.wordWrap() else text
+        )
+
+
+def tag(text: str) -> Text:
+    label = Text(text, "tag", wrap=False)
+    label.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    return label
+
+
+def button(text: str, action: Callable[[], object] | None, role: str = "") -> QPushButton:
+    result = QPushButton(text)
+    result.setProperty("role", role)
+    result.setAutoDefault(False)
+    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if action:
+        result.clicked.connect(lambda: action())
+    return result
+
+
+def copy_button(text: str) -> QPushButton:
+    def copy() -> None:
+        QApplication.clipboard().setText(text)
+        result.setText("Copied")
+
+    result = button("Copy", copy, "link")
+    return result
+
+
+def add(layout: QBoxLayout, *pieces: Piece) -> None:
+    for piece in pieces:
+        if piece is None:
+            layout.addStretch(1)
+        elif isinstance(piece, QLayout):
+            layout.addLayout(piece, 1 if isinstance(layout, QHBoxLayout) else 0)
+        else:
+            layout.addWidget(piece)
+
+
+def row(*pieces: Piece, spacing: int = 10) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    add(layout, *pieces)
+    return layout
+
+
+def column(*pieces: Piece, spacing: int = 6) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    add(layout, *pieces)
+    return layout
+
+
+def boxed(layout: QLayout, name: str = "", margins: tuple[int, int] = (0, 0)) -> QFrame:
+    frame = QFrame()
+    frame.setObjectName(name)
+    frame.setLayout(layout)
+    layout.setContentsMargins(*margins, *margins)
+    return frame
+
+
+def marked(kind: Kind, *pieces: Piece) -> QHBoxLayout:
+    """Lines of text with a mark beside the first."""
+    mark = Mark(kind)
+    layout = row(mark, column(*pieces, spacing=3))
+    layout.setAlignment(mark, TOP)
+    return layout
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def restyle(widget: QWidget, tone: str) -> None:
+    widget.setProperty("tone", tone)
+    widget.style().polish(widget)
+    widget.update()
+
+
+class Card(QFrame):
+    def __init__(self, *pieces: Piece, tone: str = "", role: str = "card") -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        self.setProperty("tone", tone)
+        self.body = column(*pieces)
+        self.body.setContentsMargins(*((14, 11) if role == "card" else (10, 7)) * 2)
+        self.setLayout(self.body)
+
+
+class Choice(Card):
+    """A card that is one radio button or tick box."""
+
+    def __init__(self, control: QAbstractButton, name: str, *pieces: Piece) -> None:
+        layout = row(control, column(*pieces, spacing=3), spacing=12)
+        layout.setAlignment(control, TOP)
+        super().__init__(layout, tone="chosen" if control.isChecked() else "")
+        self.control = control
+        control.setAccessibleName(name)
+        control.toggled.connect(self._on_toggled)
+
+    def _on_toggled(self, checked: bool) -> None:
+        restyle(self, "chosen" if checked else "")
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.control.setFocus()
+        self.control.click()
+
+
+class Code(QPlainTextEdit):
+    """Commands to copy, as tall as they need."""
+
+    def __init__(self, text: str, name: str) -> None:
+        super().__init__(text)
+        self.setReadOnly(True)
+        self.setAccessibleName(name)
+        self.setTabChangesFocus(True)
+        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        font.setFamilies(["Consolas", "DejaVu Sans Mono", font.family()])
+        font.setPointSizeF(9)
+        self.setFont(font)
+        self.document().setDocumentMargin(8)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        blocks = map(self.document().findBlockByNumber, range(self.blockCount()))
+        self.setFixedHeight(
+            int(sum(self.blockBoundingRect(block).height() for block in blocks)) + 12
+        )
+
+
+def commands(caption: str, lines: Iterable[str]) -> QVBoxLayout:
+    text = "\n".join(lines)
+    return column(row(Text(caption, "muted"), copy_button(text)), Code(text, caption), spacing=4)
+
+
+class Fold(QWidget):
+    """A link that shows and hides what is under it, which is only built when first shown."""
+
+    def __init__(self, title: str, build: Callable[[], QWidget]) -> None:
+        super().__init__()
+        self._title, self._build = title, build
+        self._content: QWidget | None = None
+        self.link = button(f"Show {title}", self._on_clicked, "link")
+        self._body = column(row(self.link, None))
+        self.setLayout(self._body)
+
+    def _on_clicked(self) -> None:
+        show = self._content is None or self._content.isHidden()
+        if self._content is None:
+            self._content = self._build()
+            self._body.addWidget(self._content)
+        self._content.setVisible(show)
+        self.link.setText(f"{'Hide' if show else 'Show'} {self._title}")
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    area.setWidget(content)
+    return area
+
+
+def table(name: str, *headers: str) -> QTreeWidget:
+    tree = QTreeWidget()
+    tree.setAccessibleName(name)
+    tree.setHeaderLabels(headers)
+    tree.setRootIsDecorated(False)
+    tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    return tree
+
+
+def message(
+    parent: QWidget, text: str, go_on: tuple[str, Callable[[], object]] | None = None
+) -> None:
+    """Tell the user; or, with `go_on`, ask before doing something."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "cudamend", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    if go_on:
+        box.addButton(go_on[0], QMessageBox.ButtonRole.AcceptRole).clicked.connect(
+            lambda: go_on[1]()
+        )
+    box.setDefaultButton(
+        box.addButton("Cancel" if go_on else "OK", QMessageBox.ButtonRole.RejectRole)
+    )
+    box.open()

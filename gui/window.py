@@ -1,0 +1,220 @@
+"""The wizard's window: the steps down its side, the page, and the live panel."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLabel,
+    QMainWindow,
+    QMenu,
+    QProgressBar,
+    QStackedWidget,
+    QWidget,
+)
+
+from cudamend.core import __version__, snapshot_file
+from cudamend.core.changes import journal
+from cudamend.core.snapshot import Snapshot
+from cudamend.gui import marks, theme, widgets
+from cudamend.gui.history_dialog import HistoryDialog
+from cudamend.gui.monitor_panel import MonitorPanel
+from cudamend.gui.pages.changes import ChangesPage
+from cudamend.gui.pages.check import CheckPage
+from cudamend.gui.pages.computer import ComputerPage
+from cudamend.gui.pages.libraries import LibrariesPage
+from cudamend.gui.pages.matching import MatchingPage
+from cudamend.gui.pages.python import PythonPage
+from cudamend.gui.session import Session
+from cudamend.gui.variables_dialog import VariablesDialog
+from cudamend.gui.widgets import Text, button, column, row
+
+_PAGES = (ComputerPage, PythonPage, LibrariesPage, MatchingPage, ChangesPage, CheckPage)
+
+
+class Wizard(QMainWindow):
+    def __init__(self, saved: Path | None = None) -> None:
+        super().__init__()
+        self.setWindowTitle("cudamend")
+        self.setWindowIcon(theme.icon())
+        self.resize(QSize(1280, 700).boundedTo(self.screen().availableSize() - QSize(20, 40)))
+        self.session = session = Session(self)
+        self.pages = [page(session) for page in _PAGES]
+        self.step = 0
+        sidebar = self._sidebar()
+        self._stack = QStackedWidget()
+        for page in (*self.pages, self._waiting_page()):
+            self._stack.addWidget(page)
+        self.back = button("&Back", lambda: self.go_to(self.step - 1))
+        self.next = button("", self._on_next, "primary")
+        footer = widgets.boxed(row(None, self.back, self.next), "footer", (24, 10))
+        self.monitor = MonitorPanel()
+        middle = column(self._banner(), self._stack, footer, spacing=0)
+        self.setCentralWidget(widgets.boxed(row(sidebar, middle, self.monitor, spacing=0)))
+        for page in self.pages:
+            page.settled.connect(self._update_buttons)
+        session.changed.connect(self._on_changed)
+        session.progressed.connect(self._progress.show_text)
+        session.failed.connect(self._on_failed)
+        session.undo_refused.connect(self._on_undo_refused)
+        if saved:
+            session.open_file(saved)
+        else:
+            session.scan()
+
+    def _sidebar(self) -> QWidget:
+        logo = QLabel(pixmap=theme.icon().pixmap(QSize(28, 28), self.devicePixelRatio()))
+        brand = row(logo, Text("cudamend", "brand"), spacing=8)
+        brand.setContentsMargins(8, 6, 0, 16)
+        self.steps = [
+            button(f" {page.name}", partial(self.go_to, i), "step")
+            for i, page in enumerate(self.pages)
+        ]
+        for step in self.steps:
+            step.setCheckable(True)
+            step.setIconSize(QSize(22, 22))
+        self.variables = button("Environment &variables", self._on_variables, "tool")
+        self.history = button(
+            "&History", lambda: self._open(HistoryDialog(self.session, self)), "tool"
+        )
+        self.examples = button("E&xample scans…", self._on_examples, "tool")
+        self.rescan = button("&Scan again", self.session.scan, "tool")
+        opener = button("&Open a saved scan…", self._on_open, "tool")
+        version = Text(f"Version {__version__}", "caption")
+        version.setContentsMargins(11, 8, 0, 0)
+        tools = (self.variables, self.history, opener, self.examples, self.rescan)
+        sidebar = widgets.boxed(
+            column(brand, *self.steps, None, *tools, version, spacing=2), "sidebar", (12, 14)
+        )
+        sidebar.setFixedWidth(204)
+        return sidebar
+
+    def _banner(self) -> QWidget:
+        self.notice = Text()
+        self._notice_action = button("", self._on_notice, "link")
+        self._notice_bar = widgets.boxed(
+            row(marks.Mark("warning"), self.notice, self._notice_action), "banner", (24, 8)
+        )
+        return self._notice_bar
+
+    def _waiting_page(self) -> QWidget:
+        self._waiting_title, self._progress = Text("", "title"), Text("", "muted")
+        self._bar = QProgressBar(maximum=0, textVisible=False)
+        self._bar.setAccessibleName("Progress")
+        self.cancel = button("&Cancel", self.session.cancel)
+        body = column(
+            None,
+            self._waiting_title,
+            self._bar,
+            self._progress,
+            row(self.cancel, None),
+            None,
+            spacing=14,
+        )
+        return widgets.boxed(body, "page", (90, 40))
+
+    def _on_examples(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for snapshot in snapshot_file.examples():
+            if snapshot.example:
+                menu.addAction(snapshot.example.title, partial(self._show_example, snapshot))
+        menu.popup(self.examples.mapToGlobal(self.examples.rect().topRight()))
+
+    def _show_example(self, snapshot: Snapshot) -> None:
+        self.step = 0
+        self.session.open_example(snapshot)
+
+    def go_to(self, step: int) -> None:
+        self.step = step
+        self._on_changed()
+
+    def _on_changed(self) -> None:
+        session = self.session
+        ready = session.diagnosis is not None and not session.busy
+        self._stack.setCurrentIndex(self.step if ready else len(self.pages))
+        if ready:
+            self.pages[self.step].refresh()
+        self._waiting_title.show_text(
+            "Looking at this computer" if session.busy else "Nothing is scanned yet"
+        )
+        if not session.busy:
+            self._progress.show_text("Choose Scan again, or open a saved scan.")
+        self._bar.setVisible(session.busy)
+        self.cancel.setVisible(session.busy and not session.writing)
+        self._update_notice()
+        self._update_buttons()
+
+    def _update_notice(self) -> None:
+        session, text, action = self.session, "", "Scan this computer"
+        if session.read_only and session.diagnosis:
+            example = session.diagnosis.snapshot.example
+            text = (
+                f"Example, not a real computer: {example.title}."
+                if example
+                else f"Saved scan {session.origin}. It is read-only."
+            )
+        elif not session.writing and journal.interrupted():
+            text, action = "A change was interrupted before it finished.", "Undo it in History"
+        self.notice.show_text(text)
+        self._notice_action.setText(action)
+        self._notice_bar.setVisible(bool(text))
+
+    def _update_buttons(self) -> None:
+        page = self.pages[self.step]
+        ready = self.session.diagnosis is not None and not self.session.busy
+        for number, step in enumerate(self.steps):
+            step.setChecked(number == self.step)
+            step.setEnabled(ready)
+            step.setIcon(marks.number_icon(number + 1, number == self.step))
+        self.variables.setEnabled(ready)
+        self.rescan.setEnabled(not self.session.busy)
+        self.back.setEnabled(ready and self.step > 0)
+        self.next.setEnabled(ready and page.can_advance)
+        self.next.setText(page.next_label)
+        if self.next.isEnabled() and not page.isAncestorOf(self.focusWidget()):
+            self.next.setFocus()
+
+    def _on_next(self) -> None:
+        if self.step == len(self.pages) - 1:
+            self.close()
+        else:
+            self.pages[self.step].advance()
+            self.go_to(self.step + 1)
+
+    def _on_notice(self) -> None:
+        (self.rescan if self.session.read_only else self.history).click()
+
+    def _on_open(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(
+            self, "Open a saved scan", "", "Scans (*.json);;All files (*)"
+        )
+        if name:
+            self.step = 0
+            self.session.open_file(Path(name))
+
+    def _on_variables(self) -> None:
+        if self.session.diagnosis:
+            dialog = VariablesDialog(self.session, self.session.diagnosis.snapshot, self)
+            dialog.accepted.connect(lambda: self.go_to(len(self.pages) - 1))
+            self._open(dialog)
+
+    def _open(self, dialog: QDialog) -> None:
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+
+    def _on_failed(self, text: str) -> None:
+        widgets.message(QApplication.activeModalWidget() or self, text)
+
+    def _on_undo_refused(self, number: int, text: str) -> None:
+        overwrite = "Overwrite it", partial(self.session.undo, number, force=True)
+        widgets.message(QApplication.activeModalWidget() or self, text, overwrite)
+
+    def changeEvent(self, event: QEvent) -> None:
+        # Icons are painted in the colours of the moment.
+        if event.type() == QEvent.Type.PaletteChange and self.centralWidget():
+            self.pages[self.step].outdate()
+            self._on_changed()

@@ -1,0 +1,154 @@
+"""Every test gets a scratch home and, on Windows, a scratch HKEY_CURRENT_USER."""
+
+import contextlib
+import ctypes
+import json
+import os
+import uuid
+
+import pynvml
+import pytest
+
+from cudamend.cli import output
+from cudamend.cli.main import main
+from cudamend.core import variables
+from cudamend.core.machine import host, loader_cache, pci, reading, registry
+from tests.standins.build import WINDOWS, compiled
+
+if not WINDOWS:
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+_LEADS_ELSEWHERE = (
+    "XDG_",
+    "CONDA",
+    "MAMBA",
+    "PYENV",
+    "UV_",
+    "POETRY",
+    "JUPYTER",
+    "VIRTUAL_ENV",
+    "WORKON",
+    "ZDOTDIR",
+    "PYTHONUSERBASE",
+    "PYTHONNOUSERSITE",
+)
+
+
+def _delete_tree(root, path):
+    import winreg
+
+    with winreg.OpenKey(root, path) as key:
+        children = [winreg.EnumKey(key, i) for i in range(winreg.QueryInfoKey(key)[0])]
+    for child in children:
+        _delete_tree(root, rf"{path}\{child}")
+    winreg.DeleteKey(root, path)
+
+
+@contextlib.contextmanager
+def _scratch_registry():
+    """For this process alone, so no test may start a cudamend that edits on Windows."""
+    import winreg
+
+    override = ctypes.WinDLL("advapi32").RegOverridePredefKey
+    override.argtypes = [ctypes.c_void_p, ctypes.c_void_p]
+    path = rf"Software\cudamend-test-{uuid.uuid4()}"
+    hives = (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE)
+    keys = [winreg.CreateKey(winreg.HKEY_CURRENT_USER, rf"{path}\{n}") for n in ("user", "machine")]
+    try:
+        for hive, key in zip(hives, keys, strict=True):
+            assert override(hive, key.handle) == 0
+        assert registry.values("machine", registry.MACHINE_VARIABLES) == []
+        assert registry.values("user", registry.USER_VARIABLES) == []
+        yield
+    finally:
+        for hive, key in zip(hives, keys, strict=True):
+            override(hive, None)
+            key.Close()
+        _delete_tree(winreg.HKEY_CURRENT_USER, path)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home").resolve()
+    for name in list(os.environ):
+        if name.startswith(_LEADS_ELSEWHERE) or (variables.is_relevant(name) and name != "PATH"):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(folder))
+    for name in ("APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "PROGRAMFILES") if WINDOWS else ():
+        monkeypatch.setenv(name, str(folder / name))
+    monkeypatch.setenv("CUDAMEND_DATA", str(folder.with_name(f"{folder.name}-data")))
+    monkeypatch.chdir(folder)
+    with _scratch_registry() if WINDOWS else contextlib.nullcontext():
+        yield folder
+
+
+class Computer:
+    """This computer with none of its own CUDA, and a search path that the test sets."""
+
+    def __init__(self, home, monkeypatch):
+        self.home, self._monkeypatch = home, monkeypatch
+        self.system = home / "system"
+        self.system.mkdir()
+        self.variable = host.PATHS.loader_variable
+
+    def store(self, name, value, scope="user", kind=registry.EXPANDING_TEXT):
+        """As if the user had signed in with this value."""
+        if WINDOWS:
+            path = registry.USER_VARIABLES if scope == "user" else registry.MACHINE_VARIABLES
+            self.register(scope, path, name, value, kind)
+        if isinstance(value, str):
+            self._monkeypatch.setenv(name, value)
+
+    def register(self, scope, path, name, value, kind=registry.TEXT):
+        import winreg
+
+        hive = winreg.HKEY_CURRENT_USER if scope == "user" else winreg.HKEY_LOCAL_MACHINE
+        with winreg.CreateKey(hive, path) as key:
+            winreg.SetValueEx(key, name, 0, kind, value)
+
+    def search(self, *folders):
+        self.store(self.variable, os.pathsep.join(map(str, folders)))
+
+    def driver(self, **settings):
+        self._monkeypatch.setattr(pynvml, "nvmlLib", ctypes.CDLL(str(compiled("nvml.c"))))
+        for name, value in settings.items():
+            self._monkeypatch.setenv(f"STANDIN_{name.upper()}", str(value))
+        (self.system / ("nvcuda.dll" if WINDOWS else "libcuda.so.1")).write_bytes(
+            compiled().read_bytes()
+        )
+
+
+@pytest.fixture
+def computer(home, monkeypatch):
+    def no_library():
+        if pynvml.nvmlLib is None:
+            raise pynvml.NVMLError(pynvml.NVML_ERROR_LIBRARY_NOT_FOUND)
+
+    scratch = Computer(home, monkeypatch)
+    matches = reading.matches
+    monkeypatch.setattr(pynvml, "nvmlLib", None)
+    monkeypatch.setattr(pynvml, "_LoadNvmlLibrary", no_library)
+    monkeypatch.setattr(pynvml, "_nvmlGetFunctionPointer_cache", {})
+    monkeypatch.setattr(pci, "cards", tuple)
+    monkeypatch.setattr(loader_cache, "read", tuple)
+    monkeypatch.setattr(host, "system", lambda: "windows" if WINDOWS else "linux")
+    monkeypatch.setattr(host, "system_folders", lambda: (str(scratch.system),))
+    monkeypatch.setattr(
+        reading, "matches", lambda *where: [p for p in matches(*where) if home in p.parents]
+    )
+    monkeypatch.setenv("PATH", os.environ["SYSTEMROOT"] if WINDOWS else "/usr/bin:/bin")
+    return scratch
+
+
+@pytest.fixture
+def cudamend(capsys):
+    """Run a command in this process. Gives its exit status and its output, parsed for --json."""
+
+    def run(*arguments):
+        output._console.cache_clear()
+        status = main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        return status, json.loads(out) if "--json" in arguments else " ".join((out + err).split())
+
+    return run

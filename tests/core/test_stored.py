@@ -1,0 +1,97 @@
+"""Saved scans, and the samples of each format that every later release must still open."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from cudamend.core import report, snapshot_file, stored
+from cudamend.core.anonymise import anonymise
+from cudamend.core.changes import executor, journal
+from cudamend.core.diagnosis import diagnose
+from cudamend.core.errors import InputError
+from cudamend.core.machine import shell_store
+from cudamend.core.snapshot import Snapshot
+from tests import examples
+from tests.machines import Machine
+from tests.standins.build import WINDOWS
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def test_the_shipped_examples_are_those_that_the_tests_describe():
+    assert snapshot_file.examples() == [make() for make in examples.ALL]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_round_trip_survives_an_editor_or_powershell(tmp_path, encoding):
+    file, snapshot = tmp_path / "scan.json", examples.conda_comes_first()
+    snapshot_file.save(snapshot, file, "user", "host")
+    file.write_bytes(file.read_text().replace("\n", "\r\n").encode(encoding))
+    assert snapshot_file.load(file) == snapshot
+
+
+def test_a_name_that_is_not_unicode_round_trips(tmp_path):
+    machine = Machine("linux")
+    machine.path(user=[machine.put("/opt/caf\udce9")])
+    snapshot_file.save(machine.snapshot(), tmp_path / "scan.json", "user", "host")
+    assert snapshot_file.load(tmp_path / "scan.json") == machine.snapshot()
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "damaged"), (b"\x89PNG\r\n", "damaged"), (b"[1]", "damaged"), (b"[" * 200000, "damaged"),
+        (b'{"format": 2, "new": true}', "newer cudamend"),
+        (json.dumps(report.scan_report(diagnose(examples.cluttered_path()))).encode(), "saved with --save"),
+    ],
+    ids=range(6),
+)  # fmt: skip
+def test_what_is_no_scan(tmp_path, content, words):
+    (tmp_path / "scan.json").write_bytes(content)
+    with pytest.raises(InputError, match=words):
+        snapshot_file.load(tmp_path / "scan.json")
+
+
+@pytest.mark.parametrize("name", ["Jo O'Neil", "张伟", "al"])
+def test_names_go_and_the_diagnosis_stays(name):
+    plain = examples.old_cudnn_on_path()
+    text = stored.encode(plain).decode().replace("\\\\user", json.dumps(f"\\{name}")[1:-1])
+    private = stored.decode(text.encode(), Snapshot, 1, "", "")
+    assert name in private.environments[0].python
+    assert anonymise(private, name.upper(), "LAPTOP-7") == plain
+
+
+def test_the_windows_account_in_wsl_and_the_host_go_too():
+    machine = Machine("wsl")
+    machine.process["PATH"] = (
+        "/mnt/c/Users/Maria/bin:/scratch/mk42/bin:/nfs/lab7/bin:/opt/nvidia/bin"
+    )
+    path = anonymise(machine.snapshot(), "mk42", "lab7.example.org").variables.process["PATH"]
+    assert path == "/mnt/c/Users/user1/bin:/scratch/user/bin:/nfs/host1/bin:/opt/nvidia/bin"
+
+
+@pytest.mark.parametrize("system", ["windows", "linux"])
+def test_a_scan_of_format_1_opens_whole(system):
+    file = SAMPLES / f"scan-1-{system}.json"
+    snapshot = snapshot_file.load(file)
+    assert json.loads(stored.encode(snapshot)) == json.loads(file.read_bytes())
+    assert diagnose(snapshot).findings[0].code == "library-shadowed"
+
+
+@pytest.mark.parametrize("system", ["windows", "linux"])
+def test_a_history_entry_of_format_1_opens_whole(system):
+    journal.folder().mkdir(parents=True)
+    file = shutil.copy(SAMPLES / f"history-1-{system}.json", journal.folder() / "0001.json")
+    assert json.loads(stored.encode(journal.read(1))) == json.loads(Path(file).read_bytes())
+
+
+@pytest.mark.skipif(WINDOWS, reason="needs Linux")
+def test_a_start_up_file_of_format_1_can_be_undone():
+    for folder in (journal.folder(), shell_store.path().parent):
+        folder.mkdir(parents=True)
+    shutil.copy(SAMPLES / "history-1-linux.json", journal.folder() / "0001.json")
+    shutil.copy(SAMPLES / "variables-1.sh", shell_store.path())
+    executor.undo(1)
+    assert not shell_store.path().exists()

@@ -1,0 +1,66 @@
+"""Using the wizard as a person does: by what is written on it."""
+
+import time
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit
+
+from cudamend.gui.widgets import Text
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + 60
+    while not (result := condition()):
+        assert time.monotonic() < deadline, what() if callable(what) else what
+        QApplication.processEvents()
+        time.sleep(0.005)
+    return result
+
+
+def words(widget):
+    QApplication.processEvents()  # a new widget is shown at the next turn of the loop
+    labels = [label.plain for label in widget.findChildren(Text) if label.isVisible()]
+    code = [box.toPlainText() for box in widget.findChildren(QPlainTextEdit) if box.isVisible()]
+    return "\n".join(labels + code)
+
+
+def see(widget, text):
+    wait_for(lambda: text in words(widget), lambda: f"{text!r} never showed in:\n{words(widget)}")
+
+
+def control(widget, name):
+    def find():
+        for button in widget.findChildren(QAbstractButton):
+            names = (button.text().replace("&", "").strip(), button.accessibleName())
+            if name in names and button.isVisible() and button.isEnabled():
+                return button
+        return None
+
+    return wait_for(find, lambda: f"{name!r} never became clickable beside:\n{words(widget)}")
+
+
+def click(widget, *names):
+    for name in names:
+        QTest.mouseClick(control(widget, name), Qt.MouseButton.LeftButton)
+
+
+def dialog(parent, kind):
+    return wait_for(
+        lambda: next((d for d in parent.findChildren(kind) if d.isVisible()), None), f"no {kind}"
+    )
+
+
+def mend(wizard):
+    """Next on every page, on a conflict that a user's variable causes."""
+    see(wizard, "hides the copy that TensorFlow")
+    click(wizard, "Next", "Next")
+    see(wizard, "Wins, but does not fit")
+    see(wizard, "Hidden, and fits")
+    click(wizard, "Next")
+    see(wizard, "It is installed already")
+    click(wizard, "Next")
+    see(wizard, "Mends: cuDNN")
+    click(wizard, "Apply")
+    see(wizard, "No conflicts")
+    see(wizard, "start them again")

@@ -1,0 +1,256 @@
+import os
+import threading
+
+import pytest
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+)
+
+from cudamend.core import snapshot_file
+from cudamend.core.changes import executor, journal
+from cudamend.core.machine import folders, pythons
+from cudamend.gui import theme
+from cudamend.gui.history_dialog import HistoryDialog
+from cudamend.gui.pages.libraries import Explorer
+from cudamend.gui.variables_dialog import VariablesDialog
+from cudamend.gui.window import Wizard
+from tests import examples
+from tests.gui.driving import click, control, dialog, mend, see, wait_for, words
+from tests.standins import conflict, installs
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    theme.follow_system(qapp)
+    return qapp
+
+
+@pytest.fixture
+def start(application, qtbot, computer):
+    def open_wizard(example=None, wait=True):
+        wizard = Wizard()
+        qtbot.addWidget(wizard)
+        wizard.resize(1280, 680)
+        wizard.show()
+        if wait:
+            control(wizard, "Next")
+        if example:
+            wizard.session.open_example(example())
+            control(wizard, "Next")
+        return wizard
+
+    before = set(threading.enumerate())
+    yield open_wizard
+    for thread in set(threading.enumerate()) - before:  # none may outlive the scratch home
+        thread.join(30)
+
+
+def test_next_on_every_page_mends_a_conflict_and_undo_takes_it_back(start, computer):
+    _, old, _ = conflict.arrange(computer)
+    wizard = start()
+    mend(wizard)
+    assert [entry.status for entry in journal.entries()[0]] == ["applied"]
+    click(wizard, "Undo")
+    see(wizard, f"Wins: {old}")
+    assert [entry.status for entry in journal.entries()[0]] == ["undone"]
+    assert all(
+        x.textFormat() == Qt.TextFormat.PlainText for x in wizard.findChildren(QLabel) if x.text()
+    )
+    click(wizard, "Finish")
+    assert not wizard.isVisible()
+
+
+def test_an_unticked_change_is_not_made(start, computer):
+    *_, good = conflict.arrange(computer)
+    wizard = start()
+    click(wizard, "Changes", f"Put {good.parent} first on your {computer.variable}", "Next")
+    see(wizard, "Nothing was changed")
+    assert journal.entries() == ([], [])
+
+
+def test_with_no_gpu_it_says_so_and_offers_marked_examples(start):
+    wizard = start()
+    see(wizard, "This computer has no NVIDIA GPU")
+    see(wizard, "No NVIDIA driver answers here")
+    click(wizard, "PyTorch brings its own cuDNN")
+    see(wizard, "Example, not a real computer")
+    click(wizard, "Scan this computer")
+    see(wizard, "This computer has no NVIDIA GPU")
+    assert "Example, not" not in words(wizard)
+
+
+@pytest.mark.parametrize("example", examples.ALL)
+def test_every_page_of_an_example_fits_and_touches_nothing(start, example, monkeypatch):
+    wizard = start(example)
+    for name in ("prepare", "apply"):
+        monkeypatch.setattr(executor, name, pytest.fail)
+    monkeypatch.setattr(folders, "look_at", pytest.fail)
+    for page in wizard.pages:
+        forward = control(wizard, "Finish" if page is wizard.pages[-1] else "Next")
+        QApplication.processEvents()
+        assert page.isVisible()
+        assert page.scroll_area.horizontalScrollBar().maximum() == 0
+        assert wizard.minimumSizeHint().width() <= 1366
+        assert wizard.minimumSizeHint().height() <= 700
+        assert all(b.text() or b.accessibleName() for b in page.findChildren(QAbstractButton))
+        assert all(box.accessibleName() for box in page.findChildren(QComboBox))
+        forward.click()
+
+
+def test_the_picture_follows_the_import_order(start):
+    wizard = start(examples.torch_comes_first)
+    click(wizard, "Libraries")
+    see(wizard, "Already loaded by PyTorch: cuDNN 8.0.5")
+    wizard.findChild(Explorer).context.setCurrentText("TensorFlow 2.5.0")
+    see(wizard, "The machine's PATH: cuDNN 8.1.1")
+    assert "Already loaded" not in words(wizard)
+    click(wizard, "Show every copy on the computer (28)")
+    tree = next(
+        v for v in wizard.findChildren(QAbstractItemView) if v.accessibleName() == "Every copy"
+    )
+    assert tree.topLevelItemCount() == 2
+
+
+def test_choosing_a_python_and_holding_a_version_lead_to_its_commands(start):
+    wizard = start(examples.old_cudnn_on_path)
+    click(wizard, "Python", "A new environment", "Matching set")
+    see(wizard, "Your CUDA 13.0 is not used")
+    wizard.pages[3].holds[0].setCurrentText("2.4")
+    see(wizard, "TensorFlow 2.4.4, CUDA 11.0, cuDNN 8.0, Python 3.8")
+    click(wizard, "Show why the others are ruled out")
+    see(wizard, "You asked for TensorFlow 2.4")
+    click(wizard, "Next", "Copy")
+    assert QApplication.clipboard().text().startswith("conda create -n tf24 python=3.8")
+
+
+def test_where_no_set_is_known_nothing_is_offered_for_installing(start):
+    wizard = start(examples.newest_everything)
+    click(wizard, "Matching set")
+    see(wizard, "No TensorFlow is known to work")
+    click(wizard, "Next")
+    see(wizard, "No edit of your variables would help")
+    assert "pip install" not in words(wizard)
+
+
+def test_browsing_saving_and_opening(start, home, monkeypatch):
+    python, site = installs.python(home / "far/away/env")
+    installs.torch(site, "2.13.0+cpu", None)
+    answers = [str(home / "scan.json"), str(home / "scan.json"), str(python)]
+    for name in ("getOpenFileName", "getSaveFileName"):
+        monkeypatch.setattr(QFileDialog, name, lambda *_, **__: (answers.pop(), ""))
+    wizard = start()
+    click(wizard, "Python", "Browse for a Python…")
+    see(wizard, "PyTorch 2.13.0+cpu")
+    assert wizard.session.environment.python == str(python)
+    click(wizard, "Check", "Save the scan…", "Open a saved scan…")
+    see(wizard, "Saved scan scan.json. It is read-only.")
+    assert wizard.session.diagnosis.snapshot == snapshot_file.load(home / "scan.json")
+
+
+def test_a_bad_file_keeps_the_scan_in_view(start, home):
+    wizard = start()
+    wizard.session.open_file(installs.write(home / "bad.json", "{"))
+    assert "is damaged" in dialog(wizard, QMessageBox).text()
+    see(wizard, "has no NVIDIA GPU")
+
+
+def test_a_slow_scan_leaves_the_window_alive_and_can_be_cancelled(start, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setitem(pythons.SOURCES, "conda", lambda: release.wait() and [])
+    wizard = start(wait=False)
+    see(wizard, "Looking at Pythons (conda)")
+    click(wizard, "Cancel")
+    see(wizard, "Nothing is scanned yet")
+    release.set()
+    click(wizard, "Scan again")
+    see(wizard, "has no NVIDIA GPU")
+
+
+def test_an_interrupted_change_is_pointed_out(start, computer, cudamend):
+    cudamend("env", "set", "A", "1", "--yes")
+    journal.write(replace(journal.read(1), status="applying"))
+    wizard = start()
+    click(wizard, "Undo it in History")
+    click(dialog(wizard, HistoryDialog), "Undo")
+    see(dialog(wizard, HistoryDialog), "Undone")
+    assert "interrupted" not in words(wizard)
+
+
+def test_the_live_panel_follows_the_driver(start, computer):
+    computer.driver(used_mb=2048, compute=f"{os.getpid()}:1536")
+    panel = start().monitor
+    see(panel, "2.0 GB\nof 12.0 GB in use")
+    see(panel, "1.5 GB")
+    computer.driver(used_mb=4096, compute=f"{os.getpid()}:-1")
+    see(panel, "cannot tell how much each one holds")
+    assert "4.0 GB" in words(panel)
+
+
+class TestEditor:
+    def open(self, wizard):
+        click(wizard, "Environment variables")
+        editor = dialog(wizard, VariablesDialog)
+        control(editor, "Presets")
+        return editor
+
+    def rows(self, editor):
+        items = map(editor.table.topLevelItem, range(editor.table.topLevelItemCount()))
+        return [(item.text(0), item.text(1), item.text(2)) for item in items]
+
+    def select(self, editor, row):
+        editor.table.setCurrentItem(editor.table.topLevelItem(row))
+
+    def test_reordering_shows_its_effect_before_it_is_applied(self, start, computer):
+        _, old, good = conflict.arrange(computer)
+        wizard = start()
+        editor = self.open(wizard)
+        assert self.rows(editor)[0] == (str(old.parent), "Yours", "cuDNN 7.0")
+        self.select(editor, 0)
+        assert not editor.up.isEnabled()
+        click(editor, "Move down")
+        see(editor, f"would get {conflict.CUDNN} from {good.parent}")
+        assert (editor.table.currentIndex().row(), journal.entries()) == (1, ([], []))
+        click(editor, "Apply")
+        see(wizard, "No conflicts")
+
+    def test_a_refused_edit_loses_no_other(self, start, qtbot):
+        editor = self.open(start())
+        for name, text in (("MY_NAME", "x"), ("A=B", "cannot be a variable's name")):
+            editor.name.clear()
+            qtbot.keyClicks(editor.name, name)
+            editor.value.setText("x")
+            qtbot.keyClick(editor.value, Qt.Key.Key_Return)
+            see(editor, text)
+            control(editor, "Apply")
+        assert "MY_NAME (new)" in words(editor)
+        assert all(field.accessibleName() for field in editor.findChildren(QLineEdit))
+        click(editor, "Close")
+        click(dialog(editor, QMessageBox), "Cancel")
+        click(editor, "Apply")
+        wait_for(lambda: [e.status for e in journal.entries()[0]] == ["applied"], "the change")
+        assert [change.name for change in journal.read(1).changes] == ["MY_NAME"]
+
+    def test_the_machines_entries_rank_first_and_are_read_only(self, start):
+        editor = self.open(start(examples.cluttered_path))
+        rows = self.rows(editor)
+        assert [whose for _, whose, _ in rows] == ["Machine (read-only)"] * 6 + ["Yours"] * 4
+        assert rows[2][2] == "does not exist"
+        assert rows[3][2].startswith("listed earlier too")
+        self.select(editor, 2)
+        assert not editor.remove.isEnabled()
+        self.select(editor, 6)
+        assert (editor.remove.isEnabled(), editor.up.isEnabled()) == (True, False)
+        editor.presets.menu().actions()[0].trigger()
+        wait_for(lambda: len(self.rows(editor)) == 7, "the tidy list")
+        assert not editor.apply.isEnabled()
+        click(editor, "Take back the last edit")
+        wait_for(lambda: self.rows(editor) == rows, "the list as it was")

@@ -1,0 +1,54 @@
+"""Draw every page of the wizard, light and dark, from an example scan.
+
+python -m tests.lab.screenshots FOLDER [EXAMPLE_NUMBER]
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication, QDialog
+
+from cudamend.core import snapshot_file
+from cudamend.gui import theme
+from cudamend.gui.window import Wizard
+
+
+def settle(wizard):
+    quiet_until = time.monotonic() + 0.5
+    while wizard.session.busy or time.monotonic() < quiet_until:
+        QApplication.processEvents()
+        time.sleep(0.01)
+
+
+def main(folder, number=1):
+    application = QApplication([])
+    theme.follow_system(application)
+    wizard = Wizard()
+    wizard.show()
+    settle(wizard)
+    if number:
+        wizard.session.open_example(snapshot_file.examples()[number - 1])
+    for scheme in ("light", "dark"):
+        theme.apply(application, scheme == "dark")
+        for step in range(len(wizard.pages)):
+            wizard.go_to(step)
+            settle(wizard)
+            wizard.grab().save(str(folder / f"{scheme}-{step + 1}.png"))
+        for name in ("variables", "history"):
+            getattr(wizard, name).click()
+            dialog = wizard.findChildren(QDialog)[-1]
+            if name == "variables":
+                settle(wizard)
+                dialog.table.setCurrentItem(
+                    dialog.table.topLevelItem(dialog.table.topLevelItemCount() - 3)
+                )
+                dialog.remove.click()
+            settle(wizard)
+            dialog.grab().save(str(folder / f"{scheme}-{name}.png"))
+            dialog.done(0)
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -1,0 +1,23 @@
+"""The whole quick suite on real Windows Python: the scan, the registry, the wizard."""
+
+import re
+
+from tests.lab import places
+from tests.lab.wine import windows_path
+
+
+def test_the_tests_pass_on_windows_python(wine):
+    options = [
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "--ignore",
+        windows_path(places.CHECKOUT / "tests/lab"),
+    ]
+    result = wine.run(
+        wine.python, "-m", "pytest", *options, windows_path(places.CHECKOUT / "tests"), timeout=1200
+    )
+    print(result.stdout[-6000:])
+    assert result.returncode == 0, result.stderr[-2000:]
+    assert re.search(r"\d{3} passed", result.stdout)
+    assert "needs Windows" not in result.stdout

@@ -1,0 +1,22 @@
+"""A TensorFlow 1.12 on disk whose cuDNN is hidden by an older one, through a user's variable."""
+
+from cudamend.core import catalog, libraries
+from tests.standins import installs
+from tests.standins.build import WINDOWS, compiled, cudnn, plant
+
+CUDNN = libraries.file_name("cudnn", "7", WINDOWS)
+
+
+def arrange(computer):
+    """Gives the Python, the old copy and the good one."""
+    home = computer.home
+    computer.driver(major=6, minor=1)
+    base, _ = installs.python(home / "base", "3.6")
+    python, site = installs.venv(home / "projects/thesis/.venv", base, "3.6.8")
+    installs.tensorflow(site, "1.12.0", [compiled()], distribution="tensorflow-gpu")
+    for stem, suffix in catalog.cuda("9.0").names.items():
+        plant(compiled(), home / "good" / libraries.file_name(stem, suffix, WINDOWS))
+    old = plant(cudnn(7005), home / ("old & worn" if WINDOWS else "old & <b>worn") / CUDNN)
+    good = plant(cudnn(7605), home / "good" / CUDNN)
+    computer.search(old.parent, good.parent)
+    return python, old, good
