@@ -15,10 +15,11 @@ T = TypeVar("T")
 
 
 class _Courier(QObject):
-    arrived = Signal(object)
+    arrived = Signal(object, object)
 
-    def deliver(self, call: Callable[[], None]) -> None:
-        call()
+    def deliver(self, owner: QObject, call: Callable[[], None]) -> None:
+        if isValid(owner):
+            call()
 
 
 @cache
@@ -47,7 +48,7 @@ class Lane:
     def post(self, call: Callable[[], None]) -> None:
         """From any thread: have the interface's thread make this call."""
         if isValid(self._courier):
-            self._courier.arrived.emit(lambda: isValid(self._owner) and call())
+            self._courier.arrived.emit(self._owner, call)
 
     def start(
         self,

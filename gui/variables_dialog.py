@@ -1,6 +1,7 @@
 """The editor for the user's variables. Edits gather until they are applied together."""
 
 import html
+from functools import partial
 
 from PySide6.QtCore import QDir, Qt
 from PySide6.QtWidgets import (
@@ -100,19 +101,16 @@ class VariablesDialog(QDialog):
             *(presets.choose_gpu(g, i) for i, g in enumerate(snapshot.gpus)),
             presets.cpu_only(),
         ]
-        menu.addAction(
-            presets.tidy(snapshot).title,
-            lambda: self._try([*self._edits, presets.tidy(self._shown)]),
-        )
+        menu.addAction(presets.tidy(snapshot).title, lambda: self._add(presets.tidy(self._shown)))
         for preset in ready:
-            menu.addAction(
-                preset.title.replace("&", "&&"),
-                lambda preset=preset: self._try([*self._edits, preset]),
-            )
+            menu.addAction(preset.title.replace("&", "&&"), partial(self._add, preset))
         return menu
 
+    def _add(self, edit: Suggestion) -> None:
+        self._try([*self._edits, edit])
+
     def _edit(self, operation: Operation) -> None:
-        self._try([*self._edits, Suggestion.of(operation)])
+        self._add(Suggestion.of(operation))
 
     def _try(self, edits: list[Suggestion]) -> None:
         """Take these as the edits, unless they are refused."""

@@ -226,7 +226,10 @@ def _packages(
 
 def _notes(target: Target, holds: Holds, proposals: list[Proposal]) -> Iterator[str]:
     if not target.has_card:
-        yield "This computer has no NVIDIA GPU. These sets are for one that has; here, plain `pip install tensorflow` is enough."
+        yield (
+            "This computer has no NVIDIA GPU. These sets are for one that has; here, a plain "
+            "`pip install tensorflow` is enough."
+        )
     elif not target.capability:
         yield "The GPU is not known, so the sets were not checked against it."
     if not proposals:

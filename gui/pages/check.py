@@ -17,7 +17,8 @@ from cudamend.gui.widgets import Card, Piece, Text, row
 
 # A listed GPU proves nothing: only a convolution makes cuDNN work.
 _TRIALS = {
-    "tensorflow": 'import tensorflow as tf\nprint(tf.nn.conv2d(tf.ones([1, 8, 8, 3]), tf.ones([3, 3, 3, 4]), [1, 1, 1, 1], "SAME").device)',
+    "tensorflow": "import tensorflow as tf\n"
+    'print(tf.nn.conv2d(tf.ones([1, 8, 8, 3]), tf.ones([3, 3, 3, 4]), 1, "SAME").device)',
     "torch": "import torch\nprint(torch.nn.Conv2d(3, 4, 3).cuda()(torch.ones(1, 3, 8, 8).cuda()).device)",
 }
 

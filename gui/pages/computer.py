@@ -32,7 +32,7 @@ class ComputerPage(Page):
             yield section("See it at work on an example")
             yield Card(*self._examples())
         yield section("CUDA toolkits")
-        toolkits = [
+        toolkits: list[Piece] = [
             row(widgets.tag(f"CUDA {t.version or '(unknown)'}"), Text(t.path))
             for t in snapshot.toolkits
         ]

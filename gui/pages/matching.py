@@ -86,12 +86,14 @@ class MatchingPage(Page):
             pieces.append(Fold("why the others are ruled out", partial(_ruled_out, advice)))
         widgets.add(self._sets, *pieces)
 
+    def _on_toggled(self, proposal: Proposal, checked: bool) -> None:
+        if checked:
+            self.session.choose_set(self.session.holds, proposal)
+
     def _choice(self, proposal: Proposal, label: str) -> Choice:
         radio = QRadioButton()
         radio.setChecked(proposal == self._chosen)
-        radio.toggled.connect(
-            lambda on: on and self.session.choose_set(self.session.holds, proposal)
-        )
+        radio.toggled.connect(partial(self._on_toggled, proposal))
         self._group.addButton(radio)
         lines: list[Piece] = [
             row(Text(proposal.title, "strong"), widgets.tag(label)),

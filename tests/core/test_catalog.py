@@ -82,7 +82,8 @@ def test_file_names(name, library):
         ("8.6", "8.6"), ("sm_120", "12.0"), ("NVIDIA GeForce GTX 1070 Ti", "6.1"), ("rtx3060", "8.6"),
         ("GTX 1650", "7.5"), ("RTX 2050", "8.6"), ("Quadro RTX 5000", "7.5"), ("RTX 5000 Ada", "8.9"),
         ("RTX A4000", "8.6"), ("RTX 5090", "12.0"), ("Tesla V100-SXM2", "7.0"), ("A100-PCIE", "8.0"),
-        ("GTX 960M", "5.0"), ("GTX 970", "5.2"), ("Tesla K80", "3.7"), ("Quadro P1000", "6.1"), ("RTX 4070 Laptop GPU", "8.9"),
+        ("GTX 960M", "5.0"), ("GTX 970", "5.2"), ("Tesla K80", "3.7"), ("Quadro P1000", "6.1"),
+        ("RTX 4070 Laptop GPU", "8.9"),
     ],
 )  # fmt: skip
 def test_card_names(gpu, capability):

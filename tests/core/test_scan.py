@@ -195,12 +195,16 @@ class TestFrameworks:
     @pytest.mark.parametrize(
         ("version", "package", "info", "expected"),
         [
-            ("2.10.1", "tensorflow", "import collections\nbuild_info = collections.OrderedDict([('cuda_version', '64_112'), ('cudnn_version', '64_8'), ('cudart_dll_name', 'cudart64_112.dll'), ('is_cuda_build', True)])", (True, "11.2", "8.1.0")),
-            ("1.10.0", "tensorflow-gpu", "is_cuda_build = True\ncuda_version_number = '9.0'\npath = 'C:\\Program'", (True, "9.0", "7.0.3" if WINDOWS else "7.0")),
+            ("2.10.1", "tensorflow", "import collections\nbuild_info = collections.OrderedDict(["
+             "('cuda_version', '64_112'), ('cudnn_version', '64_8'), ('cudart_dll_name', 'cudart64_112.dll'), "
+             "('is_cuda_build', True)])", (True, "11.2", "8.1.0")),
+            ("1.10.0", "tensorflow-gpu", "is_cuda_build = True\ncuda_version_number = '9.0'\npath = 'C:\\Program'",
+             (True, "9.0", "7.0.3" if WINDOWS else "7.0")),
             ("1.12.0", "tensorflow", "is_cuda_build = False", (False, None, None)),
             ("1.3.0", "tensorflow-gpu", "", (True, "8.0", "6.0")),
             ("1.3.0", "tensorflow", "", (False, None, None)),
-            ("2.6.0", "tensorflow", "build_info = {'is_cuda_build': True, 'cuda_version': '11.3', 'cudnn_version': '8'}", (True, "11.3", "8")),
+            ("2.6.0", "tensorflow", "build_info = {'is_cuda_build': True, 'cuda_version': '11.3', 'cudnn_version': '8'}",
+             (True, "11.3", "8")),
             ("2.10.1", "tensorflow-cpu", "def broken(", (False, None, None)),
             ("9.0.0", "tensorflow", "build_info = {'is_cuda_build': True}", (True, None, None)),
         ],

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
 )
+from shiboken6 import delete
 
 from cudamend.core import snapshot_file
 from cudamend.core.changes import executor, journal
@@ -38,7 +39,7 @@ def application(qapp):
 def start(application, qtbot, computer):
     def open_wizard(example=None, wait=True):
         wizard = Wizard()
-        qtbot.addWidget(wizard)
+        opened.append(wizard)
         wizard.resize(1280, 680)
         wizard.show()
         if wait:
@@ -48,10 +49,13 @@ def start(application, qtbot, computer):
             control(wizard, "Next")
         return wizard
 
-    before = set(threading.enumerate())
+    opened, before = [], set(threading.enumerate())
     yield open_wizard
-    for thread in set(threading.enumerate()) - before:  # none may outlive the scratch home
-        thread.join(30)
+    for wizard in opened:
+        wizard.hide()
+    wait_for(lambda: set(threading.enumerate()) <= before, "work would outlive the scratch home")
+    for wizard in opened:
+        delete(wizard)
 
 
 def test_next_on_every_page_mends_a_conflict_and_undo_takes_it_back(start, computer):
