@@ -31,6 +31,7 @@ class Release(Row, frozen=True):
     package: str = "tensorflow"
     pins: tuple[str, ...] = ()
     same_cudnn_minor: bool = False
+    finds_wheels: bool = True
     unchecked: tuple[str, ...] = ()
 
     def build(self, system: System) -> Build | None:
@@ -50,6 +51,7 @@ class Supply(Row, frozen=True):
     channel: str = ""
     cuda: str | None = None
     cudnn: str | None = None
+    cudnn_wheel: dict[str, str] = msgspec.field(default_factory=dict)
     takes_newest_cudnn: bool = False
 
 

@@ -175,9 +175,8 @@ def _proposal(
     cuda = supply.cuda or release.cuda
     toolkit = holds.cuda if holds.cuda and not versions.agree(holds.cuda, cuda) else None
     packages, cudnn = _packages(target, version, release, build, bool(toolkit))
-    recipe = commands.Recipe(
-        target, version, python, packages, supply, supply.route == "wheels" or bool(toolkit)
-    )
+    needs_path = supply.route == "wheels" or bool(toolkit) or not release.finds_wheels
+    recipe = commands.Recipe(target, version, python, packages, supply, needs_path)
     if installed:
         fit = "It is installed already, and can work here."
     elif in_place:
@@ -215,7 +214,8 @@ def _packages(
     cudnn = supply.cudnn or versions.short(build.cudnn)
     row = catalog.architecture(target.capability or "")
     if supply.route == "wheels":
-        packages += [wheel for wheel in supply.packages if not own_toolkit or "cudnn" in wheel]
+        packages += () if own_toolkit else supply.packages
+        packages.append(supply.cudnn_wheel["windows" if target.system == "windows" else "linux"])
     elif supply.takes_newest_cudnn and row and row.last_cudnn and row.last_cudnn_wheel:
         packages.append(row.last_cudnn_wheel)
         cudnn = row.last_cudnn

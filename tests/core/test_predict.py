@@ -136,3 +136,12 @@ def test_an_activation_script_that_runs_a_command_leaves_the_answer_unknown():
         "a", kind="conda", tensorflow="2.10.1", activation=(("LD_LIBRARY_PATH", "$(find-cuda)"),)
     )
     assert loads(machine)["libcudnn.so.8"].status == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("version", "opens"), [("2.13.1", True), ("2.14.1", False), ("2.18.1", False)]
+)
+def test_tensorflow_stopped_opening_curand_with_2_14(version, opens):
+    machine = Machine("linux")
+    machine.python("a", tensorflow=version)
+    assert ("libcurand.so.10" in loads(machine)) == opens

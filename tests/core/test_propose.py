@@ -137,3 +137,20 @@ def test_every_release_is_either_proposed_or_has_a_reason():
         assert sorted(native + [r.tensorflow for r in advice.rejected]) == sorted(
             v for v, _ in catalog.releases()
         )
+
+
+def test_2_21_needs_its_wheels_put_on_the_search_path():
+    assert (
+        advise("linux", "8.6", tensorflow="2.21")
+        .proposals[0]
+        .commands[-1]
+        .startswith("cudamend fix")
+    )
+    assert "pip install" in advise("linux", "8.6", tensorflow="2.22").proposals[0].commands[-1]
+
+
+def test_each_system_gets_a_cudnn_8_wheel_that_exists_for_it():
+    assert (
+        advise("linux", "8.6", tensorflow="2.10").proposals[0].packages[-1]
+        == "nvidia-cudnn-cu11==8.9.6.50"
+    )
