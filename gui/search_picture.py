@@ -49,7 +49,9 @@ class SearchPicture(QWidget):
         for rule, run in groupby(stops, key=lambda stop: stop.place.rule):
             folders = [stop.place.folder or "the current folder" for stop in run]
             where = folders[0] if len(folders) == 1 else wording.count(len(folders), "folder")
-            self._add("empty", Text(f"{RULE_WORDS[rule]}: not in {where}", "muted"))
+            label = Text(f"{RULE_WORDS[rule]}: not in {where}", "muted")
+            label.setToolTip(widgets.tip("\n".join(folders)))
+            self._add("empty", label)
 
     def _add_stop(self, stop: Stop) -> None:
         place, copy, fault = stop.place, stop.copy, self._fault

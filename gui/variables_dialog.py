@@ -1,6 +1,5 @@
 """The editor for the user's variables. Edits gather until they are applied together."""
 
-import html
 from functools import partial
 
 from PySide6.QtCore import QDir, Qt
@@ -79,13 +78,14 @@ class VariablesDialog(QDialog):
         self.problem = Text("", "problem")
         self._pending = column()
         pending = widgets.scrolling(widgets.boxed(self._pending, "page"))
-        pending.setFixedHeight(170)
+        pending.setFixedHeight(150)
         pending.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         tools = row(self.up, self.down, self.remove, None, self.unset, self.presets, spacing=6)
         layout = column(
             row(self.names, column(self.table, tools)),
             row(self.name, self.value, button("Bro&wse…", self._on_browse), self.submit),
             self.problem,
+            Text("NOT YET APPLIED", "caption"),
             pending,
             row(self.back, None, button("Close", self.reject), self.apply),
             spacing=10,
@@ -180,7 +180,7 @@ class VariablesDialog(QDialog):
                 "warning" if item and item.marks else "info" if item and item.holds else "empty"
             ),
         )
-        line.setToolTip(0, f"<nobr>{html.escape(item.entry.folder if item else text)}</nobr>")
+        line.setToolTip(0, widgets.tip(item.entry.folder if item else text))
         for place in range(len(cells)) if machines else ():
             line.setForeground(place, theme.colour("muted"))
 

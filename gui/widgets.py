@@ -1,7 +1,9 @@
 """The small pieces that pages are made of. Text is always shown as text, never as markup."""
 
+import html
 import re
 from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QMouseEvent, QResizeEvent, QTextOption
@@ -26,6 +28,7 @@ from PySide6.QtWidgets import (
 from cudamend.gui.marks import Kind, Mark
 
 Piece = QWidget | QLayout | None  # None stretches
+Box = TypeVar("Box", bound=QBoxLayout)
 _BREAK = "\u200b"
 TOP = Qt.AlignmentFlag.AlignTop
 
@@ -50,6 +53,11 @@ class Text(QLabel):
         self.setText(
             re.sub(r"([\\;]|[^\s\\;]{60})", rf"\1{_BREAK}", text) if self.wordWrap() else text
         )
+
+
+def tip(text: str) -> str:
+    """A tooltip cannot be told that it is plain text."""
+    return f"<p style='white-space: pre'>{html.escape(text)}</p>"
 
 
 def tag(text: str) -> Text:
@@ -87,20 +95,19 @@ def add(layout: QBoxLayout, *pieces: Piece) -> None:
             layout.addWidget(piece)
 
 
-def row(*pieces: Piece, spacing: int = 10) -> QHBoxLayout:
-    layout = QHBoxLayout()
+def _filled(layout: Box, pieces: Iterable[Piece], spacing: int) -> Box:
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     add(layout, *pieces)
     return layout
+
+
+def row(*pieces: Piece, spacing: int = 10) -> QHBoxLayout:
+    return _filled(QHBoxLayout(), pieces, spacing)
 
 
 def column(*pieces: Piece, spacing: int = 6) -> QVBoxLayout:
-    layout = QVBoxLayout()
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(spacing)
-    add(layout, *pieces)
-    return layout
+    return _filled(QVBoxLayout(), pieces, spacing)
 
 
 def boxed(layout: QLayout, name: str = "", margins: tuple[int, int] = (0, 0)) -> QFrame:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from cudamend.core import catalog, gpu_support, versions
-from cudamend.core.checks.finding import Finding
-from cudamend.core.predict.needs import title
+from cudamend.core.checks.finding import Finding, Severity
+from cudamend.core.predict.needs import needs_of, title
 from cudamend.core.predict.prediction import Prediction
 from cudamend.core.snapshot import Snapshot, Toolkit
 
@@ -23,10 +23,15 @@ def cpu_only(snapshot: Snapshot, prediction: Prediction) -> Iterator[Finding]:
     ):
         detail += f" On Windows itself, TensorFlow {last} is the last release that has."
         fix = f"Use TensorFlow {last}, or a newer one inside WSL2. Installing CUDA will not help."
-    on_purpose = framework.distribution == "tensorflow-cpu"
+    severity: Severity = "warning" if framework.distribution == "tensorflow-cpu" else "error"
+    beside_gpu_build = any(
+        needs_of(snapshot, f).cuda_build for f in prediction.environment.frameworks
+    )
+    if not gpu_support.has_card(snapshot) or (framework.name == "torch" and beside_gpu_build):
+        severity = "info"  # a CPU PyTorch is the usual way to keep it from clashing with TensorFlow
     yield Finding(
         "cpu-only-build",
-        "info" if not gpu_support.has_card(snapshot) else "warning" if on_purpose else "error",
+        severity,
         f"This {title(framework)} can only use the CPU",
         detail,
         fix,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from cudamend.core import gpu_support, libraries, wording
 from cudamend.core.checks.finding import Finding, condemn
 from cudamend.core.predict.needs import title
+from cudamend.core.predict.places import WSL_DRIVER_FOLDER
 from cudamend.core.predict.prediction import Prediction
 from cudamend.core.snapshot import Snapshot
 from cudamend.core.variables import Environ
@@ -132,7 +133,9 @@ def driver_library(snapshot: Snapshot, prediction: Prediction) -> Iterator[Findi
         if not load.copy:
             continue
         stub = "stubs" in snapshot.paths.parts(load.copy.real_path)
-        in_wsl = snapshot.system == "wsl" and not load.copy.real_path.startswith("/usr/lib/wsl/")
+        # A container on WSL's kernel has no such folder, and is handed the driver elsewhere.
+        wsls = snapshot.folder(WSL_DRIVER_FOLDER)
+        in_wsl = bool(wsls and wsls.files) and not load.copy.real_path.startswith("/usr/lib/wsl/")
         if (stub and gpu_support.has_card(snapshot)) or in_wsl:
             yield Finding(
                 "driver-shadowed",
@@ -142,7 +145,7 @@ def driver_library(snapshot: Snapshot, prediction: Prediction) -> Iterator[Findi
                 + (
                     "A stub is only for linking."
                     if stub
-                    else "WSL must use the one in /usr/lib/wsl/lib."
+                    else f"WSL must use the one in {WSL_DRIVER_FOLDER}."
                 ),
                 f"Take {load.copy.folder.path} off your LD_LIBRARY_PATH."
                 if load.winner and load.winner.place.entry

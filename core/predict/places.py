@@ -44,6 +44,7 @@ RULE_WORDS: dict[Rule, str] = {
     "torch-search": "PyTorch's own search",
 }
 
+WSL_DRIVER_FOLDER = "/usr/lib/wsl/lib"
 CONDA_FOLDERS = ("Library/mingw-w64/bin", "Library/usr/bin", "Library/bin", "Scripts", "bin")
 _ORIGIN = re.compile(r"\$(?:ORIGIN\b|\{ORIGIN\})((?:/+\.\.(?![^/]))*)")
 
@@ -126,6 +127,7 @@ def every_folder(snapshot: Snapshot) -> Iterator[str]:
     paths = snapshot.paths
     yield from in_variables(snapshot)
     yield from snapshot.system_folders
+    yield from [WSL_DRIVER_FOLDER] if snapshot.system == "wsl" else []
     yield from (paths.parent(path) for _, path in snapshot.loader_cache or ())
     yield from (folder for toolkit in snapshot.toolkits for folder in toolkit.library_folders)
     for environment in snapshot.environments:

@@ -128,10 +128,12 @@ class ChangesPage(Page):
         ):
             yield section("Install the matching set")
             terminal = "Command Prompt" if self._snapshot.paths.windows else "terminal"
-            yield Card(
-                Text(proposal.title, "strong"),
-                widgets.commands(f"Run these in a {terminal}, then scan again.", proposal.commands),
+            # What is left to cudamend itself, the next pass through the wizard does.
+            steps = [line for line in proposal.commands if not line.startswith("cudamend ")]
+            caption = (
+                f"Run these in a {terminal}. Then scan again, and choose that Python in step 2."
             )
+            yield Card(Text(proposal.title, "strong"), widgets.commands(caption, steps))
 
     def advance(self) -> None:
         if self._preview and self._preview.changes and not self.session.read_only:

@@ -87,6 +87,20 @@ def test_a_linux_driver_inside_wsl():
     assert "A Linux driver" in only(machine, "driver-shadowed")
 
 
+def test_a_container_on_wsls_kernel_gets_its_driver_from_the_usual_folder():
+    machine = linux()
+    machine.system = "wsl"
+    assert serious(machine) == []
+
+
+def test_a_cpu_pytorch_is_a_fault_only_where_it_is_the_one_framework():
+    machine = windows()
+    machine.python("both", tensorflow="2.10.1", torch=("2.1.0+cpu", None, None))
+    assert serious(machine) == []
+    machine.python("alone", torch=("2.1.0+cpu", None, None))
+    assert "pytorch.org" in only(machine, "cpu-only-build")
+
+
 def test_an_rtx_30_needs_cuda_11():
     machine = Machine()
     machine.path([machine.toolkit("10.1", "7.6.5")])
