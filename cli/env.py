@@ -31,15 +31,19 @@ def fix(options: argparse.Namespace) -> int:
     if environment and not options.json:
         output.line(f"For {environment.python}")
     suggestions = [s for s in mend.suggestions(snapshot, environment) if s.recommended]
+    withheld = mend.withheld(snapshot, environment)
     preview, history_id = changes.carry_out(snapshot, suggestions, options)
     findings = diagnosis.diagnose(preview.after, only=environment).findings
     left = [finding for finding in findings if finding.severity == "error"]
     if options.json:
-        output.print_json(changes.result(preview, history_id, ok=not left))
+        output.print_json(changes.result(preview, history_id, not left) | {"withheld": withheld})
     elif left:
         output.heading("What an edit of your variables cannot safely mend")
         for finding in left:
             show_finding(finding)
+    if withheld and not options.json:
+        output.line()
+        output.paragraph(withheld, output.STYLES["warning"])
     return int(bool(left))
 
 

@@ -46,10 +46,13 @@ def show(options: argparse.Namespace) -> int:
 
 def undo(options: argparse.Namespace) -> int:
     entry = executor.to_undo(options.id)
+    again = executor.changed_later(entry)
     reverse = [change.reversed() for change in entry.changes]
     if not options.json:
         output.line(f"Undo {entry.id}: {entry.title}", "bold")
-        changes.show(reverse)
+        changes.show([change for change in reverse if change.name not in again])
+        for name in sorted(again):
+            output.line(f"A later entry has changed {name} again.", output.STYLES["warning"])
     if not output.confirm("Undo this?", options.yes, options.json):
         raise CudamendError("Nothing was changed.")
     try:

@@ -20,7 +20,17 @@ _COMMON = re.compile(
 # Fields that hold our own vocabulary or a library's name, never the user's words.
 _OURS = frozenset(
     {"system", "taken", "state", "machine", "imports", "soname", "package", "programs", "kind"}
-    | {"scope", "action", "id", "found_by", "suffixes", "version", "distribution", "gpus"}
+    | {
+        "scope",
+        "action",
+        "id",
+        "found_by",
+        "suffixes",
+        "version",
+        "distribution",
+        "overwritten",
+        "gpus",
+    }
 )
 
 
@@ -49,7 +59,11 @@ def anonymise(snapshot: Snapshot, user: str, host: str) -> Snapshot:
 
 def _numbered(names: list[str], word: str) -> dict[str, str]:
     private = dict.fromkeys(name.lower() for name in names if name and not _COMMON.fullmatch(name))
-    return {name: f"{word}{place or ''}" for place, name in enumerate(private)}
+    return {
+        name.replace(" ", gap): f"{word}{place or ''}"
+        for place, name in enumerate(private)
+        for gap in ("", "_", "-", ".", " ")
+    }
 
 
 def _rewrite(node: Any, change: Callable[[str], str]) -> Any:

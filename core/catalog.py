@@ -115,6 +115,7 @@ class TorchBuild(Row, frozen=True):
 class Torch(Row, frozen=True):
     source: str
     builds: tuple[TorchBuild, ...]
+    oldest_gpu: dict[str, str]
 
 
 class TensorFlowCatalog(Row, frozen=True):

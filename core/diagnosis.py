@@ -7,6 +7,7 @@ from cudamend.core import gpu_support, wording
 from cudamend.core.checks import builds, hardware, loads, settings
 from cudamend.core.checks.finding import SEVERITIES, Finding, Severity
 from cudamend.core.errors import InputError
+from cudamend.core.predict import places
 from cudamend.core.predict.prediction import Prediction, likely
 from cudamend.core.snapshot import PythonEnvironment, Snapshot, View
 from cudamend.core.variables import Environ
@@ -78,9 +79,27 @@ def diagnose(
         findings += _about_framework(snapshot, environ, contexts)
     for check in (settings.clutter, settings.dead_roots, settings.overlong_path):
         findings += check(snapshot, environ)
-    findings += settings.stale(snapshot)
+    findings += settings.stale(
+        snapshot, _errors_only_in_this_process(snapshot, environments, findings)
+    )
     ranked = sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
     return Diagnosis(snapshot, environments, predictions, tuple(ranked))
+
+
+def _errors_only_in_this_process(
+    snapshot: Snapshot, environments: tuple[PythonEnvironment, ...], known: list[Finding]
+) -> Iterator[Finding]:
+    new, own = places.views(snapshot)
+    names = (snapshot.paths.loader_variable, "CUDA_VISIBLE_DEVICES")
+    if all(new.get(name) == own.get(name) for name in names):
+        return
+    found = list(hardware.hidden_gpus(snapshot, own))
+    active = own.get("CONDA_PREFIX")  # its folders are no fault of another environment's
+    for environment in (e for e in environments if active in (None, e.prefix)):
+        for framework in environment.frameworks:
+            found += loads.check(snapshot, likely(snapshot, environment, framework, "process")[:1])
+    there = {(finding.code, finding.python) for finding in known}
+    yield from (f for f in found if f.severity == "error" and (f.code, f.python) not in there)
 
 
 def _about_framework(

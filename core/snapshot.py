@@ -102,6 +102,7 @@ class Framework(Record, frozen=True):
     sass: tuple[str, ...] = ()
     ptx: str | None = None
     binaries: tuple[str, ...] = ()  # its own files that ask for CUDA, in loading order
+    overwritten: tuple[str, ...] = ()  # other distributions that were unpacked into its folder
 
 
 class PythonEnvironment(Record, frozen=True):

@@ -1,8 +1,12 @@
 """Reading and writing what cudamend keeps on disk."""
 
+import contextlib
+import errno
 import json
 import os
 import shutil
+import stat
+import sys
 from pathlib import Path
 from typing import TypeVar
 
@@ -43,11 +47,22 @@ def write(path: Path, data: bytes) -> None:
         path.write_bytes(data)
         return
     target = Path(os.path.realpath(path))
+    old = target.stat() if target.exists() else None
+    if old and not old.st_mode & stat.S_IWUSR:  # replacing it would get round its protection
+        raise PermissionError(errno.EACCES, "It is read-only", str(path))
+    if old and old.st_nlink > 1:  # replacing it would part it from its other names
+        with target.open("r+b") as shared:
+            shared.write(data)
+            shared.truncate()
+        return
     draft = target.with_name(f".{target.name}.cudamend-draft")
     try:
         with draft.open("wb") as file:
-            if target.exists():
+            if old:
                 shutil.copymode(target, draft)
+                if sys.platform != "win32":
+                    with contextlib.suppress(PermissionError):
+                        os.chown(draft, old.st_uid, old.st_gid)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

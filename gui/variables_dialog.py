@@ -207,19 +207,31 @@ class VariablesDialog(QDialog):
     def _selected(self, offset: int = 0) -> MarkedEntry | None:
         """The selected entry or its neighbour, if it is the user's to change."""
         current = self.table.currentIndex().row()
-        item = (
-            self._items[current + offset]
-            if current >= 0 and 0 <= current + offset < len(self._items)
-            else None
-        )
-        return item if item and item.entry.scope == "user" else None
+        if current < 0 or not 0 <= current + offset < len(self._items):
+            return None
+        item = self._items[current + offset]
+        return item if item.entry.scope == "user" else None
+
+    def _places_of(self, item: MarkedEntry) -> list[int]:
+        """The user's rows that name this folder."""
+        key = self._shown.paths.key
+        return [
+            place
+            for place, other in enumerate(self._items)
+            if other.entry.scope == "user" and key(other.entry.folder) == key(item.entry.folder)
+        ]
+
+    def _can_move(self, offset: int) -> bool:
+        # An edit names a folder and not a row, so it cannot tell doubles apart.
+        pair = (self._selected(), self._selected(offset))
+        return all(item and len(self._places_of(item)) == 1 for item in pair)
 
     def _enable(self) -> None:
         idle, selected = not self._lane.busy, self._selected()
         self.submit.setText("Add &folder" if variables.is_list(self.name.text()) else "&Set")
         for control, wanted in (
-            (self.up, selected and self._selected(-1)),
-            (self.down, selected and self._selected(1)),
+            (self.up, self._can_move(-1)),
+            (self.down, self._can_move(1)),
             (self.remove, selected),
             (self.unset, self.name.text()),
             (self.submit, self.name.text()),
@@ -239,18 +251,18 @@ class VariablesDialog(QDialog):
             self._edit(Operation("before", self._listed_name(), later.entry.raw, earlier.entry.raw))
 
     def _on_remove(self) -> None:
-        if item := self._selected():
-            key = self._shown.paths.key
-            twins = [
-                i
-                for i in self._items
-                if i.entry.scope == "user" and key(i.entry.folder) == key(item.entry.folder)
-            ]
-            self._edit(
-                Operation(
-                    "once" if len(twins) > 1 else "remove", self._listed_name(), item.entry.raw
-                )
-            )
+        if not (item := self._selected()):
+            return
+        name, raw, places = self._listed_name(), item.entry.raw, self._places_of(item)
+        if len(places) == 1:
+            self._edit(Operation("remove", name, raw))
+        elif places[0] != self.table.currentIndex().row():
+            self._edit(Operation("once", name, raw))
+        else:  # the folder drops back to the place of its last double
+            steps = [Operation("remove", name, raw), Operation("last", name, raw)]
+            for follower in self._items[places[-1] + 1 :][:1]:
+                steps = [Operation("before", name, raw, follower.entry.raw)]
+            self._add(Suggestion(f"Drop the first {raw} on {name}", "", tuple(steps)))
 
     def _on_submit(self) -> None:
         name = self.name.text()

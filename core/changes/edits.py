@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from cudamend.core import variables
 from cudamend.core.changes.change import Change
 from cudamend.core.errors import InputError
-from cudamend.core.snapshot import Operation, Snapshot, StoredVariable
+from cudamend.core.snapshot import Operation, Scope, Snapshot, StoredVariable
 from cudamend.core.variables import REFERENCE, Environ
 
 _LONGEST_WINDOWS = 32767  # name, "=", value and terminator
@@ -39,7 +39,7 @@ def simulate(snapshot: Snapshot, changes: Sequence[Change]) -> Snapshot:
     for change in changes:
         operations += change.operations
         if snapshot.paths.windows:
-            old = _users(snapshot, change.name)
+            old = _stored(snapshot, change.name)
             place = stored.index(old) if old else len(stored)
             new = StoredVariable("user", change.name, change.after or "", change.after_expands)
             stored[place : place + 1] = [] if change.after is None else [new]
@@ -76,9 +76,9 @@ def validate(snapshot: Snapshot, operation: Operation) -> None:
             raise InputError(f"{value!r} is not a full path.")
 
 
-def _users(snapshot: Snapshot, name: str) -> StoredVariable | None:
+def _stored(snapshot: Snapshot, name: str, scope: Scope = "user") -> StoredVariable | None:
     stored = snapshot.variables.stored
-    return next((v for v in stored if v.scope == "user" and v.name.upper() == name.upper()), None)
+    return next((v for v in stored if v.scope == scope and v.name.upper() == name.upper()), None)
 
 
 def _absent(operation: Operation, machines: bool = False) -> InputError:
@@ -93,15 +93,21 @@ def _absent(operation: Operation, machines: bool = False) -> InputError:
 def _windows(snapshot: Snapshot, operations: list[Operation]) -> Change | None:
     paths, environ = snapshot.paths, Environ(snapshot.variables, snapshot.paths)
     name = operations[0].name
-    old = _users(snapshot, name)
-    machines = [e.folder for e in environ.entries(name) if e.scope == "machine"]
+    old, machines = _stored(snapshot, name), _stored(snapshot, name, "machine")
+    # A stored entry is what the loader makes of it, and a plain value's %NAME% stays as it is.
+    literal = {
+        e.raw.upper() for e in environ.entries(name) if e.scope == "user" and e.raw == e.folder
+    }
 
     def key(entry: str) -> str:
-        return paths.key(variables.expand(entry, environ.values)) if entry else ""
+        folder = entry if entry.upper() in literal else variables.expand(entry, environ.values)
+        return paths.key(folder) if entry else ""
 
-    value, expands = (old.value, old.expands) if old else (None, False)
+    start = old
     if not old and name.upper() != "PATH" and operations[0].action in ("first", "last"):
-        value = environ.get(name)  # the user's value will replace the machine's, not extend it
+        start = machines  # the user's value will replace the machine's, not extend it
+    value, expands = (start.value, start.expands) if start else (None, False)
+    theirs = set(map(key, paths.split(machines.value if machines else None)))
     for operation in operations:
         present = set(map(key, paths.split(value)))
         if operation.action == "remove" and key(operation.value) not in present:
@@ -110,35 +116,38 @@ def _windows(snapshot: Snapshot, operations: list[Operation]) -> Change | None:
         if operation.action in ("remove", "before"):
             for entry in filter(None, (operation.value, operation.anchor)):
                 if key(entry) not in present:
-                    raise _absent(replace(operation, value=entry), key(entry) in map(key, machines))
+                    raise _absent(replace(operation, value=entry), key(entry) in theirs)
         if operation.action == "unset" and not old and value is None and machines:
             raise _absent(operation, machines=True)
         # Windows ends its own lists with a semicolon. Keep it at the end.
-        tail = (
-            ";"
-            if value and value.endswith(";") and operation.action not in ("set", "unset")
-            else ""
-        )
+        in_list = operation.action not in ("set", "unset")
+        tail = ";" if in_list and value and value.endswith(";") else ""
         value = variables.replay(value and value.removesuffix(tail), operation, paths, key)
         value = value and value + tail
         expands |= operation.action in _ADDING and bool(REFERENCE.search(operation.value))
-    change = Change(
-        name=old.name if old else "Path" if name.upper() == "PATH" else name,
-        before=old.value if old else None,
-        after=value,
-        before_expands=bool(old and old.expands),
-        after_expands=expands and value is not None,
-    )
-    return (
-        change if (change.before, change.before_expands) != (value, change.after_expands) else None
-    )
+    before = (old.value, old.expands) if old else (None, False)
+    after = (value, expands and value is not None)
+    spelling = old.name if old else "Path" if name.upper() == "PATH" else name
+    return None if before == after else Change(spelling, before[0], value, before[1], after[1])
+
+
+def _as_additions(operation: Operation, present: str | None) -> list[Operation]:
+    """`set PATH "/new:$PATH"` means "add /new". Stored as it stands, it would freeze this PATH."""
+    if operation.action == "set" and present and variables.is_list(operation.name):
+        head, found, tail = f":{operation.value}:".partition(f":{present}:")
+        if found:
+            firsts = [Operation("first", operation.name, e) for e in head.split(":")[::-1] if e]
+            return firsts + [
+                Operation("last", operation.name, e) for e in tail.split(":") if e
+            ] or [operation]
+    return [operation]
 
 
 def _linux(snapshot: Snapshot, operations: list[Operation]) -> Change | None:
     paths, name = snapshot.paths, operations[0].name
     before = value = Environ(snapshot.variables, paths).get(name)
     spelt: list[Operation] = []
-    for operation in operations:
+    for operation in (step for asked in operations for step in _as_additions(asked, before)):
         # The shells compare text, so an entry is named just as the variable spells it.
         entries = list(dict.fromkeys(paths.split(value)))
         same = [e for e in entries if paths.key(e) == paths.key(operation.value)]

@@ -1,6 +1,7 @@
 """Prepare, apply and undo changes, for the window and the terminal alike."""
 
 import contextlib
+import dataclasses
 import secrets
 from collections.abc import Sequence
 from datetime import datetime, timezone
@@ -36,7 +37,9 @@ def prepare(snapshot: Snapshot, operations: Sequence[Operation]) -> Preview:
     shown = (*edited_names(), *(operation.name for operation in operations))
     before = refreshed(snapshot, [*names, *shown])
     changes = edits.plan(before, operations)
-    return preview(before, scan.complete(edits.simulate(before, changes)), changes, shown)
+    result = preview(before, scan.complete(edits.simulate(before, changes)), changes, shown)
+    more = [caution for change in changes for caution in open_store().cautions(change)]
+    return dataclasses.replace(result, cautions=(*result.cautions, *more))
 
 
 def apply(title: str, changes: Sequence[Change]) -> Entry:
@@ -81,6 +84,12 @@ def to_undo(number: int | None) -> Entry:
     if entry_or_none is None:
         raise InputError("There is nothing to undo.")
     return entry_or_none
+
+
+def changed_later(entry: Entry) -> set[str]:
+    """The entry's variables that a later change, still in effect, has changed again."""
+    later = (e for e in journal.entries()[0] if e.id > entry.id and e.status != "undone")
+    return {c.name for e in later for c in e.changes} & {c.name for c in entry.changes}
 
 
 def undo(number: int, force: bool = False) -> Entry:

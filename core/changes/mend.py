@@ -1,33 +1,85 @@
 """The variable edits that mend an environment. Each is kept only if a simulation shows that it
 helps this environment and harms no other."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cudamend.core import copies, libraries
+from cudamend.core import copies, libraries, wording
 from cudamend.core.changes import edits, presets
 from cudamend.core.changes.change import Suggestion
 from cudamend.core.checks import hardware
 from cudamend.core.checks.faults import Fault, faults
 from cudamend.core.errors import InputError
 from cudamend.core.predict.places import is_conda
-from cudamend.core.predict.prediction import Context, predict
+from cudamend.core.predict.prediction import Context, Prediction, predict
 from cudamend.core.snapshot import Operation, PythonEnvironment, Snapshot
 from cudamend.core.variables import Environ
 
 
 def suggestions(snapshot: Snapshot, environment: PythonEnvironment | None) -> list[Suggestion]:
     found = list(_unhide(snapshot))
-    others = [other for other in snapshot.environments if other != environment]
-    while environment and (step := _best_step(snapshot, environment, others)):
-        found.append(step[0])
-        snapshot = step[1]
+    if environment:
+        found += _unshadow_driver(snapshot, environment)
+        if not withheld(snapshot, environment):  # half a fix is only clutter
+            steps, snapshot = _steps(snapshot, environment, _others(snapshot, environment))
+            found += steps
     tidy = presets.tidy(snapshot)
     tidied = _after(snapshot, tidy) if tidy.operations else None
     if tidied and _harms_none(snapshot, tidied, list(snapshot.environments)):
         # On Linux a removal is replayed for ever, also once the folder has come to life.
         found.append(replace(tidy, recommended=snapshot.paths.windows))
     return found
+
+
+def withheld(snapshot: Snapshot, environment: PythonEnvironment | None) -> str | None:
+    """Why edits that would mend this environment are not offered, and what to do instead."""
+    if environment is None:
+        return None
+    others = _others(snapshot, environment)
+    _, free = _steps(snapshot, environment, [])
+    harmed = [other.name for other in others if not _harms_none(snapshot, free, [other])]
+    if not harmed or _badness(_steps(snapshot, environment, others)[1], environment) <= _badness(
+        free, environment
+    ):
+        return None
+    name = snapshot.paths.loader_variable
+    old, new = (
+        [e.folder for e in Environ(s.variables, s.paths).entries(name)] for s in (snapshot, free)
+    )
+    if snapshot.paths.windows:
+        moved = [f for f in new if f not in old or new.index(f) < old.index(f)]
+        command = f'set "PATH={";".join(moved)};%PATH%"'
+    else:
+        command = f"export {name}={shlex.quote(':'.join(new))}"
+    return (
+        f"An edit of your {name} would mend {environment.name}, but would give {wording.listing(harmed)} "
+        f"a wrong copy. So set it only in the terminal where you use {environment.name}:\n{command}"
+    )
+
+
+def _others(snapshot: Snapshot, environment: PythonEnvironment) -> list[PythonEnvironment]:
+    return [other for other in snapshot.environments if other != environment]
+
+
+def _steps(
+    snapshot: Snapshot, environment: PythonEnvironment, spared: list[PythonEnvironment]
+) -> tuple[list[Suggestion], Snapshot]:
+    steps = []
+    while step := _best_step(snapshot, environment, spared):
+        steps.append(step[0])
+        snapshot = step[1]
+    return steps, snapshot
+
+
+def _unshadow_driver(snapshot: Snapshot, environment: PythonEnvironment) -> Iterator[Suggestion]:
+    name = snapshot.paths.loader_variable
+    for load in (x for p in _predictions(snapshot, environment)[:1] for x in p.loads):
+        entry = load.winner.place.entry if load.winner else None
+        false = hardware.false_driver(snapshot, load)
+        if false and entry and entry.scope == "user" and load.copies("hidden"):
+            removal = Operation("remove", name, entry.raw)
+            yield Suggestion(f"Take {entry.folder} off your {name}", false[1], (removal,))
 
 
 def _unhide(snapshot: Snapshot) -> Iterator[Suggestion]:
@@ -47,12 +99,16 @@ def _unhide(snapshot: Snapshot) -> Iterator[Suggestion]:
         )
 
 
-def _faults(snapshot: Snapshot, environment: PythonEnvironment) -> list[Fault]:
-    predictions = (
+def _predictions(snapshot: Snapshot, environment: PythonEnvironment) -> list[Prediction]:
+    every = (
         predict(snapshot, environment, framework, Context(is_conda(environment), (framework.name,)))
         for framework in environment.frameworks
     )
-    return [fault for prediction in predictions for fault in faults(snapshot, prediction)]
+    return [prediction for prediction in every if prediction.loads]
+
+
+def _faults(snapshot: Snapshot, environment: PythonEnvironment) -> list[Fault]:
+    return [fault for p in _predictions(snapshot, environment) for fault in faults(snapshot, p)]
 
 
 def _badness(snapshot: Snapshot, environment: PythonEnvironment) -> int:

@@ -124,6 +124,13 @@ def _cautions(after: Snapshot, change: Change) -> Iterator[str]:
             yield f"This lasts: it hides {hides} from all your programs until you undo it. For one run, use: {once}"
         if not paths.windows:
             yield "On a cluster, this also overrides the job scheduler's choice of GPU in new shells."
+    if variables.is_list(name) and any(
+        operation.action == "set" for operation in change.operations
+    ):
+        yield (
+            f"Every new shell gets exactly this {name}, whatever it had, and a $ in it stays text. "
+            "To keep the other entries, add a folder instead."
+        )
     if any(operation.action == "remove" for operation in change.operations):
         yield "A `module load` or a job script runs later, and can add the entry again."
     signs = difference(change, paths)

@@ -16,9 +16,10 @@ def for_missing(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) 
             "mend this. Install Python from python.org or with conda, and use that."
         )
     if environment.kind == "conda" and not prediction.context.activated:
+        named = snapshot.paths.parts(environment.prefix)[-2:-1] == ["envs"]
         return (
-            f"Run `conda activate {environment.name.split(' (')[0]}` first. In an IDE or a "
-            "notebook, choose it as a conda environment, not as a plain Python."
+            f"Run `conda activate {environment.name if named else environment.prefix}` first. In "
+            "an IDE or a notebook, choose it as a conda environment, not as a plain Python."
         )
     variable, steps, lacking = snapshot.paths.loader_variable, [], []
     shared: dict[str, None] = {}

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from cudamend.core import gpu_support, libraries, wording
+from cudamend.core import gpu_support, libraries, versions, wording
 from cudamend.core.checks.finding import Finding, condemn
 from cudamend.core.predict.needs import title
 from cudamend.core.predict.places import WSL_DRIVER_FOLDER
 from cudamend.core.predict.prediction import Prediction
+from cudamend.core.predict.search import Load
 from cudamend.core.snapshot import Snapshot
 from cudamend.core.variables import Environ
 
@@ -130,25 +131,39 @@ def driver_library(snapshot: Snapshot, prediction: Prediction) -> Iterator[Findi
                 + _GET_DRIVER[snapshot.system],
                 python,
             )
-        if not load.copy:
-            continue
-        stub = "stubs" in snapshot.paths.parts(load.copy.real_path)
-        # A container on WSL's kernel has no such folder, and is handed the driver elsewhere.
-        wsls = snapshot.folder(WSL_DRIVER_FOLDER)
-        in_wsl = bool(wsls and wsls.files) and not load.copy.real_path.startswith("/usr/lib/wsl/")
-        if (stub and gpu_support.has_card(snapshot)) or in_wsl:
+        if load.copy and (false := false_driver(snapshot, load)):
             yield Finding(
                 "driver-shadowed",
                 "error",
-                f"{'A stub' if stub else 'A Linux driver'} is found before the real driver",
-                f"Wins: {load.copy.path}\n"
-                + (
-                    "A stub is only for linking."
-                    if stub
-                    else f"WSL must use the one in {WSL_DRIVER_FOLDER}."
-                ),
-                f"Take {load.copy.folder.path} off your LD_LIBRARY_PATH."
+                f"{false[0]} is found before the real driver",
+                f"Wins: {load.copy.path}\n{false[1]}",
+                f"Take {load.copy.folder.path} off your {snapshot.paths.loader_variable}."
                 if load.winner and load.winner.place.entry
                 else "Remove the package or the link that put it there, then run `sudo ldconfig`.",
                 python,
             )
+
+
+def false_driver(snapshot: Snapshot, load: Load) -> tuple[str, str] | None:
+    """What wins in the driver's place, and why it will not do."""
+    copy, running = load.copy, snapshot.driver.version
+    if not copy or libraries.library_of(load.name) != "driver" or snapshot.paths.windows:
+        return None
+    if "stubs" in snapshot.paths.parts(copy.real_path) and gpu_support.has_card(snapshot):
+        return "A stub", "A stub is only for linking, and cannot run anything."
+    # A container on WSL's kernel has no such folder, and is handed the driver elsewhere.
+    wsls = snapshot.folder(WSL_DRIVER_FOLDER)
+    if wsls and wsls.files and not copy.real_path.startswith("/usr/lib/wsl/"):
+        return "A Linux driver", f"WSL must use the one in {WSL_DRIVER_FOLDER}."
+    # A newer one is how NVIDIA's compat package works. WSL numbers its files another way.
+    if (
+        snapshot.system == "linux"
+        and copy.version
+        and running
+        and not versions.at_least(copy.version, versions.short(running, 1))
+    ):
+        return (
+            "An older driver's library",
+            f"It is from driver {copy.version}, and {running} is running.",
+        )
+    return None

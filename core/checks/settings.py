@@ -1,6 +1,6 @@
 """The findings about environment variables themselves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from cudamend.core import variables, wording
 from cudamend.core.checks.entries import MARK_WORDS, MarkedEntry, marked
@@ -84,8 +84,9 @@ def overlong_path(snapshot: Snapshot, environ: Environ) -> Iterator[Finding]:
         )
 
 
-def stale(snapshot: Snapshot) -> Iterator[Finding]:
-    """Whether this process, and so the terminal that started it, lags behind a new one."""
+def stale(snapshot: Snapshot, only_here: Iterable[Finding]) -> Iterator[Finding]:
+    """Whether this process, and so the terminal that started it, lags behind a new one.
+    `only_here` are the errors that its own variables cause."""
     new, process = places.views(snapshot)
     paths, name = snapshot.paths, snapshot.paths.loader_variable
     lines = []
@@ -103,12 +104,15 @@ def stale(snapshot: Snapshot) -> Iterator[Finding]:
             if value and variables.is_relevant(other) and process.get(other) is None
         ]
     else:
-        changed = dict.fromkeys(o.name for o in variables.pending(snapshot.variables) if o.name)
+        changed = dict.fromkeys(
+            o.name for o in variables.pending(snapshot.variables) if o.id and o.name
+        )
         lines += [f"It lacks your change to {n}" for n in changed if new.get(n) != process.get(n)]
         if variables.replayed(snapshot.variables) - {
             operation.id for operation in snapshot.variables.operations
         }:
             lines.append("It still has a change that you have undone")
+    lines = lines or [f"With its values: {finding.title}" for finding in only_here]
     if lines:
         yield Finding(
             "variable-stale",

@@ -22,7 +22,11 @@ def look_at(path: str, owners: Owners) -> Folder:
     except TimeoutError:
         return Folder(path, "timed-out")
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        return Folder(path, "missing")
+        # A drive that is unplugged or not connected may well come back.
+        drive = os.path.splitdrive(path)[0]
+        return Folder(
+            path, "unreadable" if drive and not os.path.isdir(drive + os.sep) else "missing"
+        )
     except OSError as error:
         invalid_name = getattr(error, "winerror", None) == 123
         return Folder(path, "missing" if invalid_name else "unreadable")

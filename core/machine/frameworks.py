@@ -5,7 +5,7 @@ import contextlib
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +48,7 @@ def _tensorflow(site: Path) -> Framework | None:
         return None
     if isinstance(info.get("build_info"), dict):
         info = info["build_info"]
-    package = _installed_last(site)
+    package, *earlier = _distributions(site) or [None]
     cuda = info.get("cuda_version") or info.get("cuda_version_number")
     cuda_build = info.get("is_cuda_build", True if cuda else None)
     framework = Framework(
@@ -56,17 +56,18 @@ def _tensorflow(site: Path) -> Framework | None:
         version=package.version if package else None,
         folder=str(folder),
         distribution=package.name if package else None,
+        overwritten=tuple(other.name for other in earlier if other),
         cuda_build=None if cuda_build is None else bool(cuda_build),
         binaries=_binaries([core / "python", core], _TENSORFLOW_BINARY),
     )
     return _with_cuda_facts(framework, info, core / "include") if cuda_build else framework
 
 
-def _installed_last(site: Path) -> Package | None:
-    """TensorFlow's distributions all unpack into one folder, so the last one's files remain."""
+def _distributions(site: Path) -> Sequence[Package | None]:
+    """Newest first. They all unpack into one folder, so the last one's files remain."""
     records = packages.distributions(site, "tensorflow") + packages.distributions(site, "tf_")
     ours = [pair for pair in records if _TENSORFLOW_DISTRIBUTION.fullmatch(pair[0].name)]
-    return max(ours, key=lambda pair: pair[1].lstat().st_mtime)[0] if ours else None
+    return [package for package, _ in sorted(ours, key=lambda pair: -pair[1].lstat().st_mtime)]
 
 
 def _with_cuda_facts(framework: Framework, info: dict[str, Any], include: Path) -> Framework:

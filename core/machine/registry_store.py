@@ -48,6 +48,9 @@ class RegistryStore:
     def locations(self) -> list[str]:
         return [rf"HKEY_CURRENT_USER\{registry.USER_VARIABLES}"]
 
+    def cautions(self, change: Change) -> list[str]:
+        return []
+
     def state(self, change: Change) -> State:
         now = self._stored(change.name)
         if now == (change.after, change.after_expands):

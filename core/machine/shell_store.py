@@ -4,15 +4,17 @@ import contextlib
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
 import msgspec
 
 from cudamend.core import stored, variables
+from cudamend.core.changes import journal
 from cudamend.core.changes.change import Change, State
 from cudamend.core.errors import InputError
-from cudamend.core.machine import host, startup_files
+from cudamend.core.machine import startup_files
 from cudamend.core.snapshot import Operation, Variables
 
 FORMAT = 1
@@ -52,7 +54,26 @@ def _parse(line: str) -> Operation | None:
 
 
 def path() -> Path:
-    return host.xdg("XDG_CONFIG_HOME", ".config") / "cudamend" / "variables.sh"
+    # Not XDG_CONFIG_HOME, which a shell and the desktop may disagree on: undo must find the file.
+    return Path.home() / ".config/cudamend/variables.sh"
+
+
+def _reversals(process: dict[str, str]) -> Iterator[Operation]:
+    """This process may hold a change that was undone since, and that a new one would not get."""
+    replayed = variables.replayed(Variables(process))
+    values: dict[str, str | None] = dict(process)
+    for entry in journal.entries()[0] if replayed else ():
+        for change in entry.changes if entry.status == "undone" else ():
+            ours = replayed.issuperset(operation.id for operation in change.operations)
+            if (
+                ours
+                and variables.is_relevant(change.name)
+                and values.get(change.name) == change.after
+            ):
+                values[change.name] = change.before
+                yield Operation(
+                    "unset" if change.before is None else "set", change.name, change.before or ""
+                )
 
 
 class ShellStore:
@@ -75,7 +96,14 @@ class ShellStore:
             else Operation("unset", "", id=o.id)
             for o in self._operations()
         )
-        return Variables(process, operations=tuple(operations))
+        return Variables(process, operations=(*_reversals(process), *operations))
+
+    def cautions(self, change: Change) -> list[str]:
+        return [
+            f"{file} sets {change.name} after cudamend's block, and so has the last word. "
+            "If this change does not show, move the block to the end of that file."
+            for file in startup_files.overruling(change.name)
+        ]
 
     def locations(self) -> list[str]:
         return [str(file) for file in (path(), *startup_files.wanted())]

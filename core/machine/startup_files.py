@@ -6,10 +6,12 @@ import shutil
 from pathlib import Path
 
 from cudamend.core import stored
-from cudamend.core.machine import host
+from cudamend.core.machine import host, reading
 
 _BEGIN, _END = b"# >>> cudamend >>>\n", b"# <<< cudamend <<<\n"
-_BLOCK = re.compile(b"(\n?)" + re.escape(_BEGIN) + b"[^\n]*\n" + re.escape(_END) + b"?")
+_BLOCK = re.compile(b"(\n?)" + re.escape(_BEGIN) + b"(.*?)" + re.escape(_END) + b"?", re.DOTALL)
+_OUR_LINE = re.compile(rb"^test ! -r .*\n", re.MULTILINE)
+_ZDOTDIR = re.compile(r"^[ \t]*(?:export[ \t]+)?ZDOTDIR=(\S+)", re.MULTILINE)
 _BASH_LOGIN = (".bash_profile", ".bash_login", ".profile")  # bash reads the first that exists
 
 
@@ -19,7 +21,14 @@ def quote(text: str) -> str:
 
 
 def _zsh_files() -> list[Path]:
-    folder = next(iter(host.folders_in("ZDOTDIR")), Path.home())
+    # ZDOTDIR is usually set in ~/.zshenv, where a program started from elsewhere does not get it.
+    folders = host.folders_in("ZDOTDIR")
+    config = str(host.xdg("XDG_CONFIG_HOME", ".config"))
+    for value in _ZDOTDIR.findall(reading.text(Path.home() / ".zshenv")):
+        value = re.sub(r"\$XDG_CONFIG_HOME|\$\{XDG_CONFIG_HOME.*?\}", lambda _: config, value)
+        value = os.path.expanduser(os.path.expandvars(re.sub("[\"']", "", value)))
+        folders += [Path(value)] if os.path.isabs(value) and "$" not in value else []
+    folder = next(iter(folders), Path.home())
     return [folder / ".zshrc", folder / ".zprofile"]
 
 
@@ -38,19 +47,27 @@ def wanted() -> list[Path]:
 
 
 def add_blocks(script: Path) -> None:
-    """Each block goes last, so that it also has the last word over lines added since."""
+    """A block that is there stays where it is: moving it would overrule the user's later lines."""
     name = quote(str(script))
     for file in wanted():
-        fish = file.suffix == ".fish"
-        line = f"test ! -r {name} || {'source' if fish else '.'} {name}\n"
-        block = _BEGIN + os.fsencode(line) + _END
         old = file.read_bytes() if file.exists() else None
-        rest = None if old is None else _without_block(old)
-        # The newline marks a file that was there before: a block at the very start made the file.
-        new = block if rest is None else rest + b"\n" + block
-        if new != old:
+        if not _BLOCK.search(old or b""):
+            line = f"test ! -r {name} || {'source' if file.suffix == '.fish' else '.'} {name}\n"
+            block = _BEGIN + os.fsencode(line) + _END
             file.parent.mkdir(parents=True, exist_ok=True)
-            stored.write(file, new)
+            # The newline marks a file that was there before: a block at the very start made it.
+            stored.write(file, block if old is None else old + b"\n" + block)
+
+
+def overruling(name: str) -> list[Path]:
+    """The files that set this variable after our block."""
+    sets = re.compile(rb"^[^#\n]*(\b%s\+?=|\b(set|unset)\b.*\s%s\b)" % ((name.encode(),) * 2), re.M)
+    texts = {file: file.read_bytes() for file in wanted() if file.is_file()}
+    return [
+        f
+        for f, text in texts.items()
+        if (m := _BLOCK.search(text)) and sets.search(text[m.end() :])
+    ]
 
 
 def remove_blocks() -> None:
@@ -69,7 +86,7 @@ def _without_block(text: bytes) -> bytes | None:
     match = _BLOCK.search(text)
     if not match:
         return text
-    before, after = text[: match.start()], text[match.end() :]
+    before, after = text[: match.start()], _OUR_LINE.sub(b"", match[2]) + text[match.end() :]
     if not (before or match[1] or after):
         return None
     joined = before and after and not before.endswith(b"\n")

@@ -19,6 +19,9 @@ class Store(Protocol):
     def locations(self) -> list[str]:
         """What a change writes to."""
 
+    def cautions(self, change: Change) -> list[str]:
+        """What could keep the change from having its effect."""
+
     def state(self, change: Change) -> State: ...
 
     def current(self, change: Change) -> str | None:

@@ -121,9 +121,17 @@ def _torch(snapshot: Snapshot, framework: Framework) -> Needs:
     names = (
         [c.binary.name for c in bundled if c.binary.bits != 32] if snapshot.paths.windows else []
     )
+    oldest = catalog.nvidia().torch.oldest_gpu
+    # Only PyTorch's own wheels carry a +cu tag; conda's builds choose their own GPUs.
+    trimmed = (
+        "+cu" in (framework.version or "")
+        and versions.at_least(framework.version or "", oldest["release"])
+        and versions.at_least(framework.cuda or "", oldest["cuda"])
+    )
     return Needs(
         cuda_build=True,
         cuda=framework.cuda,
         cudnn=framework.cudnn or (front.version if front else None),
         names=tuple(names),
+        code=catalog.GpuCode((), oldest["capability"], True, "release notes") if trimmed else None,
     )

@@ -11,13 +11,20 @@ from cudamend.core.predict.orders import is_store_python
 from cudamend.core.propose.target import Target
 from cudamend.core.snapshot import PythonEnvironment
 
-ENTER_WSL = ("wsl --install", "wsl")
+ENTER_WSL = ("wsl --install", "wsl", "sudo apt update && sudo apt install -y pipx")
 _OLDEST_FROM_UV = "3.8"
 
 
 def _usable(environment: PythonEnvironment) -> bool:
     bits = environment.executable.bits if environment.executable else None
     return not environment.problem and bits != 32 and not is_store_python(environment)
+
+
+def bases(target: Target) -> dict[str, PythonEnvironment]:
+    """A Python of each version at hand, from which a new environment can be made."""
+    return {
+        versions.short(e.version): e for e in reversed(target.pythons) if e.version and _usable(e)
+    }
 
 
 def can_install_into(environment: PythonEnvironment, supply: Supply) -> bool:
@@ -38,55 +45,55 @@ class Recipe:
     needs_path: bool  # this TensorFlow does not look into NVIDIA's wheels by itself
 
     def into(self, environment: PythonEnvironment) -> Iterator[str]:
+        python, kind = environment.python, environment.kind
         if self._conda:
             yield self._line("conda", "activate", environment.prefix)
-            yield self._line("conda", "install", *self._conda)
-        wanted = re.split(r"[\[=]", self.packages[0])[0]
-        for framework in environment.frameworks:
-            # Every TensorFlow package unpacks into one folder, so another one has to go first.
-            if framework.name == "tensorflow" and framework.distribution not in (wanted, None):
-                yield self._pip(
-                    environment.python, environment.kind, "uninstall", framework.distribution or ""
-                )
-        yield from self._fill(environment.python, environment.kind)
+            yield self._line("conda", "install", "-y", *self._conda)
+        present = {
+            name
+            for framework in environment.frameworks
+            for name in (framework.distribution, *framework.overwritten)
+            if name and framework.name == "tensorflow"
+        }
+        # They share one folder, so removing one breaks the others: if one goes, all must.
+        if present - {re.split(r"[\[=]", self.packages[0])[0]}:
+            yes = () if kind == "uv" else ("-y",)
+            yield self._pip(python, kind, "uninstall", *yes, *sorted(present))
+        yield from self._fill(python, kind, environment.prefix)
 
     def afresh(self) -> Iterator[str]:
         name = "tf" + versions.short(self.tensorflow).replace(".", "")
-        windows, pythons = self.target.system == "windows", self.target.pythons
-        bases = [
-            e for e in pythons if _usable(e) and versions.short(e.version or "") == self.python
-        ]
-        by_conda = any(e.kind == "conda" for e in pythons) or not versions.at_least(
-            self.python, _OLDEST_FROM_UV
-        )
-        if self._conda or (by_conda and not bases):
-            yield self._line(
-                "conda", "create", "-n", name, f"python={self.python}", "pip", *self._conda
-            )
+        windows, base = self.target.system == "windows", bases(self.target).get(self.python)
+        has_conda = any(other.kind == "conda" for other in self.target.pythons)
+        if self._conda or (
+            not base and (has_conda or not versions.at_least(self.python, _OLDEST_FROM_UV))
+        ):
+            python = f"python={self.python}"
+            yield self._line("conda", "create", "-y", "-n", name, python, "pip", *self._conda)
             yield self._line("conda", "activate", name)
-            yield from self._fill("python", "conda")
+            yield from self._fill("python", "conda", name)
             return
-        if bases:
-            yield self._line(bases[0].python, "-m", "venv", name)
+        if base:
+            yield self._line(base.python, "-m", "venv", name)
         else:  # uv fetches the Python itself
             uv = ("py", "-m", "uv") if windows else ("pipx", "run", "uv")
             yield from ["py -m pip install uv"] if windows else []
             yield self._line(*uv, "venv", "--seed", "--python", self.python, name)
-        yield from self._fill(
-            rf"{name}\Scripts\python.exe" if windows else f"{name}/bin/python", "venv"
-        )
+        python = rf"{name}\Scripts\python.exe" if windows else f"{name}/bin/python"
+        yield from self._fill(python, "venv", name)
 
     @property
     def _conda(self) -> tuple[str, ...]:
         supply = self.supply
         return ("-c", supply.channel, *supply.packages) if supply.route == "conda" else ()
 
-    def _fill(self, python: str, kind: str) -> Iterator[str]:
+    def _fill(self, python: str, kind: str, environment: str) -> Iterator[str]:
         yield self._pip(python, kind, "install", *self.packages)
         if self.needs_path:
             yield self._line("cudamend", "fix", "--python", python)
         elif self._conda and self.target.system != "windows":
             yield 'conda env config vars set LD_LIBRARY_PATH="$CONDA_PREFIX/lib"'
+            yield self._line("conda", "activate", environment)  # again, to take the variable up
 
     def _pip(self, python: str, kind: str, action: str, *packages: str) -> str:
         if kind == "uv":  # its environments have no pip

@@ -75,9 +75,11 @@ def propose(target: Target, holds: Holds) -> Advice:
 
 def grouped(rejected: Iterable[Rejection]) -> Iterator[tuple[str, str]]:
     """Neighbouring releases that share a reason, as a range and that reason."""
-    for why, run in groupby(rejected, key=lambda rejection: rejection.why):
-        series = [versions.short(rejection.tensorflow) for rejection in run]
-        yield " to ".join(dict.fromkeys([series[-1], series[0]])), why
+    reasons = {rejection.tensorflow: rejection.why for rejection in rejected}
+    for why, run in groupby((v for v, _ in reversed(catalog.releases())), key=reasons.get):
+        series = list(map(versions.short, run))
+        if why:
+            yield " to ".join(dict.fromkeys([series[-1], series[0]])), why
 
 
 def _sort_out(
@@ -168,9 +170,9 @@ def _proposal(
     )
     if not (installed or (python_suits and _runs_on(build, own_python or ""))):
         in_place = None
-    python = versions.short(
-        (own_python if in_place or installed else held_python) or build.python[1]
-    )
+    at_hand = [series for series in commands.bases(target) if _runs_on(build, series)]
+    fresh_python = held_python or max(at_hand, key=versions.numbers, default=build.python[1])
+    python = versions.short(own_python if own_python and (in_place or installed) else fresh_python)
     # A toolkit that the user holds fixed takes the place of the wheels for CUDA, not for cuDNN.
     cuda = supply.cuda or release.cuda
     toolkit = holds.cuda if holds.cuda and not versions.agree(holds.cuda, cuda) else None

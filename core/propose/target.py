@@ -24,12 +24,13 @@ class Holds:
             ("Python", self.python),
         ):
             require_version(what, value)
-        known = [version for version, _ in catalog.releases()]
-        if self.tensorflow and not any(versions.agree(self.tensorflow, v) for v in known):
-            raise InputError(
-                f"The catalog has no TensorFlow {self.tensorflow}. "
-                f"It runs from {versions.short(known[0])} to {versions.short(known[-1])}."
-            )
+        if wanted := self.tensorflow:
+            known = [version for version, _ in catalog.releases()]
+            series = [version for version in known if versions.agree(wanted, version)]
+            if not series or not versions.at_least(series[-1], wanted):
+                span = f"runs from {versions.short(known[0])} to {versions.short(known[-1])}"
+                nearest = f"has that series up to {series[-1]}" if series else span
+                raise InputError(f"The catalog has no TensorFlow {wanted}. It {nearest}.")
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,15 @@ from cudamend.gui.widgets import Card, Choice, Piece, Text, column
 Offer = tuple[Suggestion, tuple[Change, ...]]
 
 
-def _offers(snapshot: Snapshot, environment: PythonEnvironment | None) -> list[Offer]:
-    offers = []
+def _offers(
+    snapshot: Snapshot, environment: PythonEnvironment | None
+) -> tuple[list[Offer], str | None]:
+    offers, withheld = [], mend.withheld(snapshot, environment)
     for suggestion in mend.suggestions(snapshot, environment):
         changes = edits.plan(snapshot, suggestion.operations)
         snapshot = edits.simulate(snapshot, changes)
         offers.append((suggestion, changes))
-    return offers
+    return offers, withheld
 
 
 class ChangesPage(Page):
@@ -57,8 +59,13 @@ class ChangesPage(Page):
         self.next_label = "&Apply" if applies else "&Next"
         self.settled.emit()
 
-    def _on_offered(self, offers: list[Offer]) -> None:
-        self._boxes = []
+    def _on_offered(self, result: tuple[list[Offer], str | None]) -> None:
+        (offers, self._withheld), self._boxes = result, []
+        if self._withheld:
+            why, _, command = self._withheld.partition("\n")
+            self._choices.addWidget(
+                findings.verdict("warning", why, widgets.commands("For that terminal", [command]))
+            )
         for suggestion, changes in offers:
             box = QCheckBox()
             box.setChecked(suggestion.recommended)
@@ -105,7 +112,7 @@ class ChangesPage(Page):
         if preview.changes:
             yield section("Effect")
             yield Card(*change_views.effects(preview))
-        elif not self._boxes:
+        elif not (self._boxes or self._withheld):
             text = (
                 "No edit of your variables would help here."
                 if left
@@ -120,7 +127,9 @@ class ChangesPage(Page):
         )
         # Someone who uses only PyTorch has not asked for TensorFlow.
         names = {framework.name for framework in environment.frameworks} if environment else set()
-        lacking = any(f.code in ("library-missing", "library-version") for f in left)
+        lacking = not self._withheld and any(
+            f.code in ("library-missing", "library-version") for f in left
+        )
         if (
             proposal
             and (self.session.proposal or names != {"torch"})

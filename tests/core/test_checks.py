@@ -101,6 +101,32 @@ def test_a_cpu_pytorch_is_a_fault_only_where_it_is_the_one_framework():
     assert "pytorch.org" in only(machine, "cpu-only-build")
 
 
+@pytest.mark.parametrize(
+    ("version", "codes"), [("470.57.02", ["driver-shadowed"]), ("590.44.01", [])]
+)
+def test_a_compat_driver_library_may_be_newer_but_not_older(version, codes):
+    machine = linux()
+    compat = machine.file("libcuda.so.1", link_target=f"/opt/compat/libcuda.so.{version}")
+    machine.path(user=[machine.put("/opt/compat", compat)])
+    assert [finding.code for finding in serious(machine)] == codes
+
+
+@pytest.mark.parametrize(("cuda", "codes"), [("12.6", []), ("12.8", ["gpu-unsupported"])])
+def test_pytorch_2_8_for_cuda_12_8_left_the_gtx_10_behind(cuda, codes):
+    machine = Machine(gpu="GTX 1070 Ti")
+    machine.python("a", torch=(f"2.8.0+cu{cuda.replace('.', '')}", cuda, "9.10.2"))
+    assert [finding.code for finding in serious(machine)] == codes
+
+
+def test_a_terminal_that_keeps_what_was_removed():
+    machine = windows()
+    old = machine.put(r"C:\old", *machine.cudnn_files("8.0.5"))
+    machine.process |= {"PATH": f"{old};{machine.cuda};{SYSTEM32}", "CUDA_VISIBLE_DEVICES": "-1"}
+    text = only(machine, "variable-stale", "warning")
+    assert "cuDNN 8.0.5 hides" in text
+    assert "hides every GPU" in text
+
+
 def test_an_rtx_30_needs_cuda_11():
     machine = Machine()
     machine.path([machine.toolkit("10.1", "7.6.5")])

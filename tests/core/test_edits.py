@@ -3,6 +3,7 @@
 import pytest
 
 from cudamend.core.changes import edits, mend, presets
+from cudamend.core.changes.change import Suggestion
 from cudamend.core.changes.preview import preview
 from cudamend.core.diagnosis import diagnose
 from cudamend.core.errors import InputError
@@ -52,8 +53,11 @@ def test_a_values_type_is_kept_and_only_raised_for_a_new_reference():
 
 def test_adding_to_a_list_that_only_the_machine_has_keeps_its_entries():
     machine = Machine()
-    machine.variable("PYTHONPATH", r"C:\theirs", "machine")
-    assert planned(machine, ("last", "PYTHONPATH", r"C:\mine"))[0].after == r"C:\theirs;C:\mine"
+    machine.variable("PYTHONPATH", r"%SystemRoot%\theirs", "machine")
+    assert (
+        planned(machine, ("last", "PYTHONPATH", r"C:\mine"))[0].after
+        == r"%SystemRoot%\theirs;C:\mine"
+    )
     assert planned(machine, ("last", "PATH", r"C:\mine"))[0].after == r"C:\mine"
 
 
@@ -143,6 +147,9 @@ def test_no_edit_is_offered_that_breaks_another_environment():
     assert len(mend.suggestions(machine.snapshot(), environment)) == 1
     machine.python("old", "3.6.8", tensorflow="1.5.0")
     assert mend.suggestions(machine.snapshot(), environment) == []
+    why, command = mend.withheld(machine.snapshot(), environment).split("\n")
+    assert "would give old a wrong copy" in why
+    assert command == r'set "PATH=C:\new;%PATH%"'
 
 
 def test_several_edits_together_mend_what_is_missing():
@@ -180,3 +187,29 @@ def test_using_a_toolkit_on_linux():
         "PATH": "/usr/local/cuda-11.8/bin:/usr/bin",
         "LD_LIBRARY_PATH": "/usr/local/cuda-11.8/lib64",
     }
+
+
+def test_an_unexpanded_entry_is_not_the_folder_that_it_would_name():
+    machine = Machine()
+    machine.variable("ROOT", r"C:\cuda")
+    machine.variable("Path", r"%ROOT%\bin", expands=False)
+    assert planned(machine, ("last", "PATH", r"C:\cuda\bin"))[0].after == r"%ROOT%\bin;C:\cuda\bin"
+    machine.variable("Path", r"%ROOT%\bin;C:\cuda\bin", expands=False)
+    assert planned(machine, ("remove", "PATH", r"%ROOT%\bin"))[0].after == r"C:\cuda\bin"
+
+
+def test_the_tutorials_way_of_extending_path_does_not_freeze_it():
+    (change,) = planned(Machine("linux"), ("set", "PATH", "/a:/b:/usr/bin:/c"))
+    assert change.after == "/a:/b:/usr/bin:/c"
+    assert [operation.action for operation in change.operations] == ["first", "first", "last"]
+    whole = Suggestion.of(Operation("set", "LD_LIBRARY_PATH", "/a:$LD_LIBRARY_PATH"))
+    assert "stays text" in previewed(Machine("linux").snapshot(), [whole]).cautions[0]
+
+
+def test_a_stub_on_the_users_own_path_is_taken_off():
+    machine = Machine("linux")
+    environment = machine.python("a", tensorflow="2.22.0")
+    machine.wheels(environment, "12.9", "9.10.2")
+    machine.path(user=[machine.put("/opt/cuda/stubs", machine.file("libcuda.so.1"))])
+    result = previewed(machine.snapshot(), mend.suggestions(machine.snapshot(), environment))
+    assert [finding.code for finding in result.mended] == ["driver-shadowed"]

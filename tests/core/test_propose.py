@@ -1,10 +1,11 @@
 import itertools
 
 import pytest
+from msgspec.structs import replace
 
 from cudamend.core import catalog, versions
 from cudamend.core.errors import InputError
-from cudamend.core.propose.sets import propose
+from cudamend.core.propose.sets import grouped, propose
 from cudamend.core.propose.target import Holds, Target, from_snapshot
 from tests import examples
 from tests.machines import Machine
@@ -92,7 +93,9 @@ def test_a_toolkit_that_no_release_uses(cuda):
     assert "hold fixed" in advice.notes[-1]
 
 
-@pytest.mark.parametrize("holds", [{"tensorflow": "3.0"}, {"cuda": "newest"}, {"python": ""}])
+@pytest.mark.parametrize(
+    "holds", [{"tensorflow": "3.0"}, {"tensorflow": "2.10.7"}, {"cuda": "newest"}, {"python": ""}]
+)
 def test_a_bad_hold(holds):
     with pytest.raises(InputError):
         Holds(**holds)
@@ -123,10 +126,26 @@ def test_the_surprises_are_told():
     assert advice.proposals[0].commands[0].endswith("-m venv tf210")
 
 
-def test_another_tensorflow_package_is_uninstalled_first():
+@pytest.mark.parametrize(
+    ("last", "earlier"), [("tensorflow", "tensorflow-gpu"), ("tensorflow-gpu", "tensorflow")]
+)
+def test_packages_that_share_tensorflows_folder_are_all_uninstalled(last, earlier):
     machine = Machine()
-    machine.python("a", tensorflow="2.15.0")
-    assert for_machine(machine).proposals[0].commands[0].endswith("pip uninstall tensorflow-intel")
+    environment = machine.python("a", tensorflow="2.10.1")
+    assert "uninstall" not in " ".join(for_machine(machine).proposals[0].commands)
+    both = replace(environment.frameworks[0], distribution=last, overwritten=(earlier,))
+    machine.environments[0] = replace(environment, frameworks=(both,))
+    assert (
+        for_machine(machine)
+        .proposals[0]
+        .commands[0]
+        .endswith("uninstall -y tensorflow tensorflow-gpu")
+    )
+
+
+def test_a_range_that_is_ruled_out_leaves_out_what_is_proposed():
+    ranges = [span for span, _ in grouped(advise("linux", "7.5", tensorflow="2.10").rejected)]
+    assert ranges == ["2.11 to 2.22", "0.12 to 2.9"]
 
 
 def test_every_release_is_either_proposed_or_has_a_reason():

@@ -218,6 +218,18 @@ class TestFrameworks:
         assert (needs.cuda_build, needs.cuda, needs.cudnn) == expected
         assert not any("112" in name for name in needs.names)  # cudart64_112.dll is no real file
 
+    def test_of_two_packages_in_one_folder_the_later_counts(self, computer, home):
+        python, site = installs.python(home / "env")
+        os.utime(installs.wheel(site, "tensorflow-gpu", "2.9.3"), (1e9, 1e9))
+        installs.wheel(site, "tensorflow-estimator", "2.10.0")
+        installs.tensorflow(site, "2.10.1")
+        (found,) = described(python)[1].frameworks
+        assert (found.version, found.distribution, found.overwritten) == (
+            "2.10.1",
+            "tensorflow",
+            ("tensorflow-gpu",),
+        )
+
     def test_torch(self, computer, home):
         python, site = installs.python(home / "env")
         installs.torch(site, "2.14.1+cu130", "13.0")

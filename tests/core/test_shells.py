@@ -12,7 +12,7 @@ from cudamend.core import variables
 from cudamend.core.changes import executor
 from cudamend.core.changes.change import Change
 from cudamend.core.diagnosis import diagnose
-from cudamend.core.errors import ConflictError, InputError
+from cudamend.core.errors import ConflictError, CudamendError, InputError
 from cudamend.core.machine import shell_store
 from cudamend.core.machine.scan import scan
 from cudamend.core.paths import LINUX
@@ -139,15 +139,63 @@ def test_undo_restores_a_start_up_file_to_the_byte(home, content):
     assert (file.read_bytes() if file.exists() else None) == content
 
 
-def test_lines_added_later_survive_and_do_not_have_the_last_word(home):
+def test_lines_added_later_keep_the_last_word_and_the_preview_says_so(computer, home):
     file = home / ".bashrc"
     file.write_text("export B=1")
     first = apply(Operation("set", "A", "1"))
-    file.write_text(file.read_text() + "export A=theirs\n")
-    second = apply(Operation("set", "A", "2"))
-    assert seen_by("bash -i", home)["A"] == "2"
+    text = file.read_text().replace("# <<<", "export C=inside\n# <<<") + "export A=theirs\n"
+    file.write_text(text)
+    second = apply(Operation("set", "D", "2"))
+    assert (file.read_text(), seen_by("bash -i", home)["A"]) == (text, "theirs")
+    assert executor.prepare(scan(), [Operation("set", "B", "2")]).cautions == ()
+    (caution,) = executor.prepare(scan(), [Operation("set", "A", "2")]).cautions
+    assert caution.startswith(f"{file} sets A after")
     executor.undo(second.id), executor.undo(first.id)
-    assert file.read_text() == "export B=1\nexport A=theirs\n"
+    assert file.read_text() == "export B=1\nexport C=inside\nexport A=theirs\n"
+
+
+def test_a_read_only_start_up_file_is_respected(home):
+    (home / ".profile").write_text("true\n")
+    (home / ".profile").chmod(0o444)
+    with pytest.raises(CudamendError, match=r"read-only\. Nothing was changed"):
+        apply(Operation("set", "A", "1"))
+    assert [path.name for path in home.rglob("*") if path.is_file()] == [".profile"]
+
+
+def test_a_hard_link_holds(home):
+    (home / "kept").write_text("true\n")
+    (home / ".bashrc").hardlink_to(home / "kept")
+    executor.undo(apply(Operation("set", "A", "1")).id)
+    assert ((home / ".bashrc").samefile(home / "kept"), (home / "kept").read_text()) == (
+        True,
+        "true\n",
+    )
+
+
+def test_zshs_files_are_where_zshenv_moves_them(home):
+    (home / ".zshenv").write_text('ZDOTDIR="${XDG_CONFIG_HOME:-$HOME/.config}/zsh"\n')
+    apply(Operation("set", "A", "1"))
+    assert seen_by("zsh -i", home)["A"] == "1"
+
+
+def test_undo_holds_when_the_configuration_folder_is_another(home, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "elsewhere"))
+    entry = apply(Operation("set", "A", "1"))
+    monkeypatch.delenv("XDG_CONFIG_HOME")
+    executor.undo(entry.id)
+    assert "A" not in seen_by("fish", home, XDG_CONFIG_HOME=str(home / "elsewhere"))
+
+
+def test_a_shell_that_still_has_an_undone_change_is_stale_and_no_more(
+    computer, cudamend, monkeypatch
+):
+    computer.driver()
+    cudamend("env", "preset", "cpu-only", "--yes")
+    seen = seen_by("bash -i", computer.home)
+    for name in ("CUDA_VISIBLE_DEVICES", variables.REPLAYED):
+        monkeypatch.setenv(name, seen[name])
+    cudamend("undo", "--yes")
+    assert [finding.code for finding in diagnose(scan()).findings] == ["variable-stale"]
 
 
 def test_a_linked_start_up_file_stays_a_link_with_its_mode(home):

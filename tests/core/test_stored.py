@@ -95,3 +95,10 @@ def test_a_start_up_file_of_format_1_can_be_undone():
     shutil.copy(SAMPLES / "variables-1.sh", shell_store.path())
     executor.undo(1)
     assert not shell_store.path().exists()
+
+
+def test_a_name_goes_however_its_space_is_spelt():
+    machine = Machine("linux")
+    machine.process["PATH"] = "/data/John_Smith/bin:/data/johnsmith"
+    path = anonymise(machine.snapshot(), "John Smith", "").variables.process["PATH"]
+    assert path == "/data/user/bin:/data/user"

@@ -133,7 +133,7 @@ def test_choosing_a_python_and_holding_a_version_lead_to_its_commands(start):
     click(wizard, "Show why the others are ruled out")
     see(wizard, "You asked for TensorFlow 2.4")
     click(wizard, "Next", "Copy")
-    assert QApplication.clipboard().text().startswith("conda create -n tf24 python=3.8")
+    assert QApplication.clipboard().text().startswith("conda create -y -n tf24 python=3.8")
 
 
 def test_where_no_set_is_known_nothing_is_offered_for_installing(start):
@@ -225,6 +225,16 @@ class TestEditor:
         assert (editor.table.currentIndex().row(), journal.entries()) == (1, ([], []))
         click(editor, "Apply")
         see(wizard, "No conflicts")
+
+    @pytest.mark.parametrize(("row", "left"), [(0, "bac"), (2, "abc")])
+    def test_removing_a_double_removes_the_row_selected(self, start, computer, row, left):
+        computer.search(*(computer.home / name for name in "abac"))
+        editor = self.open(start())
+        self.select(editor, row)
+        assert not editor.down.isEnabled()
+        click(editor, "Remove")
+        control(editor, "Apply")
+        assert "".join(entry[-1] for entry, _, _ in self.rows(editor)) == left
 
     def test_a_refused_edit_loses_no_other(self, start, qtbot):
         editor = self.open(start())

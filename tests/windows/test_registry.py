@@ -1,5 +1,7 @@
 """The real registry calls. conftest.py points the two hives at scratch keys."""
 
+import os
+
 import pytest
 
 from cudamend.core.changes import executor
@@ -136,3 +138,10 @@ def test_store_python_and_its_own_site_packages(computer, home):
     computer.store("Path", str(aliases))
     (store,) = (e for e in scan().environments if e.python.startswith(str(home)))
     assert (store.kind, store.version, store.frameworks[0].version) == ("store", "3.10", "2.10.1")
+
+
+def test_an_entry_on_an_absent_drive_is_not_tidied_away(computer, cudamend, home):
+    drive = next(f"{letter}:" for letter in "QRSTUVW" if not os.path.exists(f"{letter}:\\"))
+    computer.search(rf"{drive}\cudnn\bin", home / "cudnn")
+    cudamend("env", "preset", "tidy", "--yes")
+    assert users()["PATH"][0] == rf"{drive}\cudnn\bin"
