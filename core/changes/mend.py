@@ -169,7 +169,10 @@ def _ideas(
     for good in filter(None, (fault.hidden, *fault.elsewhere)):
         owner = copies.owner(snapshot, good)
         own = any(paths.contains(site, good.path) for site in environment.site_packages)
-        if not owner.shareable or (owner.origin == "wheel" and not own):
+        # Another environment's wheel may be moved along the path, but never put on it.
+        if not owner.shareable or (
+            owner.origin == "wheel" and not (own or (listed and good == fault.hidden))
+        ):
             continue
         folder = paths.parent(good.path)
         why = f"It holds {copies.describe_folder(snapshot, good.folder.path)}"
