@@ -7,6 +7,7 @@ import os
 import shutil
 import stat
 import sys
+import time
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,7 +67,17 @@ def write(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        _put_in_place(draft, target)
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    # Windows cannot replace a file while anything reads it, as a virus scanner soon does.
+    for _ in range(60 if sys.platform == "win32" else 0):
+        with contextlib.suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(0.05)
+    draft.replace(target)

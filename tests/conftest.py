@@ -49,22 +49,18 @@ def _scratch_registry():
     """For this process alone, so no test may start a cudamend that edits on Windows."""
     import winreg
 
-    override = ctypes.WinDLL("advapi32").RegOverridePredefKey
-    override.argtypes = [ctypes.c_void_p, ctypes.c_void_p]
-    path = rf"Software\cudamend-test-{uuid.uuid4()}"
-    hives = (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE)
-    keys = [winreg.CreateKey(winreg.HKEY_CURRENT_USER, rf"{path}\{n}") for n in ("user", "machine")]
+    real, path = winreg.HKEY_CURRENT_USER, rf"Software\cudamend-test-{uuid.uuid4()}"
     try:
-        for hive, key in zip(hives, keys, strict=True):
-            assert override(hive, key.handle) == 0
-        assert registry.values("machine", registry.MACHINE_VARIABLES) == []
-        assert registry.values("user", registry.USER_VARIABLES) == []
-        yield
+        with pytest.MonkeyPatch.context() as patch, contextlib.ExitStack() as keys:
+            for hive in ("HKEY_CURRENT_USER", "HKEY_LOCAL_MACHINE"):
+                patch.setattr(
+                    winreg, hive, keys.enter_context(winreg.CreateKey(real, rf"{path}\{hive}"))
+                )
+            assert registry.values("machine", registry.MACHINE_VARIABLES) == []
+            assert registry.values("user", registry.USER_VARIABLES) == []
+            yield
     finally:
-        for hive, key in zip(hives, keys, strict=True):
-            override(hive, None)
-            key.Close()
-        _delete_tree(winreg.HKEY_CURRENT_USER, path)
+        _delete_tree(real, path)
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -155,6 +156,11 @@ def _subfolders(folder: Path) -> list[Path]:
     ]
 
 
+def _running() -> Iterator[Path]:
+    """cudamend may have been installed into the very environment that needs mending."""
+    yield from (Path(sys.base_prefix), Path(sys.prefix))
+
+
 def _inside(shelves: Iterable[Path]) -> Iterator[Path]:
     return (folder for shelf in shelves for folder in reading.matches(shelf, "*"))
 
@@ -169,6 +175,7 @@ SOURCES: dict[str, Callable[[], Iterable[Path]]] = {
     "virtualenv": _virtualenvs,
     "project": _projects,
     "jupyter": _jupyter,
+    "running": _running,
 }
 
 

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import sys
 import threading
 
 import pytest
@@ -128,6 +129,9 @@ class TestPythons:
             ("mamba", "conda", "3.9.18"), ("poem-AbCdEfGh-py3.10", "poetry", "3.10.4"), ("shelved", "conda", "3.9.18"),
             ("tf", "conda", "3.9.18"), ("thesis (.venv)", "uv", "3.10.4"), ("wrapped", "venv", "3.10.4"),
         ]  # fmt: skip
+
+    def test_the_python_that_runs_cudamend_is_found(self, computer):
+        assert any(os.path.samefile(e.prefix, sys.prefix) for e in scan().environments)
 
     def test_which_site_packages_count(self, computer, home):
         base, base_site = installs.python(home / "base")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -102,3 +103,14 @@ def test_a_name_goes_however_its_space_is_spelt():
     machine.process["PATH"] = "/data/John_Smith/bin:/data/johnsmith"
     path = anonymise(machine.snapshot(), "John Smith", "").variables.process["PATH"]
     assert path == "/data/user/bin:/data/user"
+
+
+def test_a_file_is_replaced_although_something_is_reading_it(tmp_path):
+    file = tmp_path / "entry.json"
+    file.write_bytes(b"old")
+    with file.open("rb") as reader:
+        closer = threading.Timer(0.2, reader.close)
+        closer.start()
+        stored.write(file, b"new")
+        closer.join()
+    assert file.read_bytes() == b"new"
