@@ -10,7 +10,6 @@ from cudamend.core.changes.change import Change, Suggestion
 from cudamend.core.changes.preview import Preview, difference
 from cudamend.core.errors import CudamendError
 from cudamend.core.machine import host, restart
-from cudamend.core.machine.store import open_store
 from cudamend.core.snapshot import Snapshot
 
 _SIGN_STYLES = {"+": "green", "-": "red", " ": "dim"}
@@ -76,4 +75,4 @@ def _describe(suggestions: Sequence[Suggestion], preview: Preview) -> None:
         output.paragraph(f"Causes: {finding.title}", output.STYLES[finding.severity], 2)
     for caution in preview.cautions:
         output.paragraph(caution, output.STYLES["warning"], 2)
-    output.line(f"Written to: {', '.join(open_store().locations())}", "dim", 2)
+    output.line(f"Written to: {', '.join(preview.written_to)}", "dim", 2)

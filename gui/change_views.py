@@ -37,4 +37,9 @@ def effects(preview: Preview) -> list[Piece]:
         *(marked("ok", Text(f"Mends: {f.title}", "strong")) for f in preview.mended),
         *(marked("warning", Text(caution)) for caution in preview.cautions),
         *(marked("info", Text(move)) for move in moves),
+        *(
+            [Text(f"Written to: {', '.join(preview.written_to)}", "muted")]
+            if preview.written_to
+            else []
+        ),
     ]

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QHeaderView,
     QLineEdit,
-    QListWidget,
     QMenu,
     QTreeWidgetItem,
     QWidget,
@@ -44,10 +43,7 @@ class VariablesDialog(QDialog):
         self._try([])
 
     def _build(self) -> None:
-        self.names = QListWidget()
-        self.names.setAccessibleName("Variables")
-        self.names.setFixedWidth(220)
-        self.names.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.names = widgets.side_list("Variables", 220)
         self.names.currentTextChanged.connect(self._on_name_chosen)
         self.table = widgets.table(
             "Entries, in the order searched", "Entry, in the order searched", "Whose", "Notes"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QFontDatabase, QMouseEvent, QResizeEvent, QTextOption
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QListWidget,
     QMessageBox,
     QPlainTextEdit,
     QPushButton,
@@ -226,6 +227,17 @@ def scrolling(content: QWidget) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     area.setWidget(content)
     return area
+
+
+def side_list(name: str, width: int) -> QListWidget:
+    items = QListWidget()
+    items.setAccessibleName(name)
+    items.setFixedWidth(width)
+    items.setIconSize(QSize(16, 16))
+    items.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    items.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    items.ensurePolished()  # or rows added before it shows are laid out without their padding
+    return items
 
 
 def table(name: str, *headers: str) -> QTreeWidget:

@@ -38,8 +38,11 @@ def prepare(snapshot: Snapshot, operations: Sequence[Operation]) -> Preview:
     before = refreshed(snapshot, [*names, *shown])
     changes = edits.plan(before, operations)
     result = preview(before, scan.complete(edits.simulate(before, changes)), changes, shown)
-    more = [caution for change in changes for caution in open_store().cautions(change)]
-    return dataclasses.replace(result, cautions=(*result.cautions, *more))
+    store = open_store()
+    more = [caution for change in changes for caution in store.cautions(change)]
+    return dataclasses.replace(
+        result, cautions=(*result.cautions, *more), written_to=tuple(store.locations())
+    )
 
 
 def apply(title: str, changes: Sequence[Change]) -> Entry:

@@ -50,6 +50,7 @@ class Preview:
     caused: tuple[Finding, ...]
     cautions: tuple[str, ...]
     names: tuple[str, ...]  # variables beside CUDA's whose values `after` holds
+    written_to: tuple[str, ...] = ()  # known only on the computer itself
 
 
 def preview(

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
     QHeaderView,
-    QListWidget,
     QListWidgetItem,
     QTreeWidgetItem,
     QWidget,
@@ -72,13 +71,8 @@ class Explorer(QWidget):
         )
         self.context.setCurrentIndex(next((i for i, found in enumerate(self._faults) if found), 0))
         self.context.currentIndexChanged.connect(self._on_context_chosen)
-        self.files = QListWidget()
-        self.files.setAccessibleName("Libraries")
-        self.files.setFixedWidth(232)
-        self.files.setIconSize(QSize(16, 16))
+        self.files = widgets.side_list("Libraries", 232)
         self.files.setMinimumHeight(250)
-        self.files.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.files.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.files.currentRowChanged.connect(self._on_file_chosen)
         self._picture = column()
         self.setLayout(

@@ -61,6 +61,7 @@ def mend(wizard):
     see(wizard, "It is installed already")
     click(wizard, "Next")
     see(wizard, "Mends: cuDNN")
+    see(wizard, "Written to: ")
     click(wizard, "Apply")
     see(wizard, "No conflicts")
     see(wizard, "start them again")
