@@ -30,8 +30,8 @@ def fix(options: argparse.Namespace) -> int:
     environment = chosen or diagnosis.likeliest(diagnosis.diagnose(snapshot))
     if environment and not options.json:
         output.line(f"For {environment.python}")
-    suggestions = [s for s in mend.suggestions(snapshot, environment) if s.recommended]
-    withheld = mend.withheld(snapshot, environment)
+    mending = mend.mending(snapshot, environment)
+    suggestions, withheld = [s for s in mending.suggestions if s.recommended], mending.withheld
     preview, history_id = changes.carry_out(snapshot, suggestions, options)
     findings = diagnosis.diagnose(preview.after, only=environment).findings
     left = [finding for finding in findings if finding.severity == "error"]

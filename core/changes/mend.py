@@ -3,7 +3,7 @@ helps this environment and harms no other."""
 
 import shlex
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from cudamend.core import copies, libraries, wording
 from cudamend.core.changes import edits, presets
@@ -17,32 +17,37 @@ from cudamend.core.snapshot import Operation, PythonEnvironment, Snapshot
 from cudamend.core.variables import Environ
 
 
-def suggestions(snapshot: Snapshot, environment: PythonEnvironment | None) -> list[Suggestion]:
-    found = list(_unhide(snapshot))
+@dataclass(frozen=True)
+class Mending:
+    suggestions: list[Suggestion]
+    withheld: str | None  # why edits that would help are not offered, and what to do instead
+
+
+def mending(snapshot: Snapshot, environment: PythonEnvironment | None) -> Mending:
+    found, withheld = list(_unhide(snapshot)), None
     if environment:
         found += _unshadow_driver(snapshot, environment)
-        if not withheld(snapshot, environment):  # half a fix is only clutter
-            steps, snapshot = _steps(snapshot, environment, _others(snapshot, environment))
-            found += steps
+        others = [other for other in snapshot.environments if other != environment]
+        steps, safe = _steps(snapshot, environment, others)
+        # With nothing left to mend, sparing the others has cost nothing.
+        if left := _badness(safe, environment):
+            _, free = _steps(snapshot, environment, [])
+            harmed = [other.name for other in others if not _harms_none(snapshot, free, [other])]
+            if harmed and _badness(free, environment) < left:
+                withheld = _for_one_terminal(snapshot, free, environment, harmed)
+        if not withheld:  # half a fix is only clutter
+            found, snapshot = found + steps, safe
     tidy = presets.tidy(snapshot)
     tidied = _after(snapshot, tidy) if tidy.operations else None
     if tidied and _harms_none(snapshot, tidied, list(snapshot.environments)):
         # On Linux a removal is replayed for ever, also once the folder has come to life.
         found.append(replace(tidy, recommended=snapshot.paths.windows))
-    return found
+    return Mending(found, withheld)
 
 
-def withheld(snapshot: Snapshot, environment: PythonEnvironment | None) -> str | None:
-    """Why edits that would mend this environment are not offered, and what to do instead."""
-    if environment is None:
-        return None
-    others = _others(snapshot, environment)
-    _, free = _steps(snapshot, environment, [])
-    harmed = [other.name for other in others if not _harms_none(snapshot, free, [other])]
-    if not harmed or _badness(_steps(snapshot, environment, others)[1], environment) <= _badness(
-        free, environment
-    ):
-        return None
+def _for_one_terminal(
+    snapshot: Snapshot, free: Snapshot, environment: PythonEnvironment, harmed: list[str]
+) -> str:
     name = snapshot.paths.loader_variable
     old, new = (
         [e.folder for e in Environ(s.variables, s.paths).entries(name)] for s in (snapshot, free)
@@ -56,10 +61,6 @@ def withheld(snapshot: Snapshot, environment: PythonEnvironment | None) -> str |
         f"An edit of your {name} would mend {environment.name}, but would give {wording.listing(harmed)} "
         f"a wrong copy. So set it only in the terminal where you use {environment.name}:\n{command}"
     )
-
-
-def _others(snapshot: Snapshot, environment: PythonEnvironment) -> list[PythonEnvironment]:
-    return [other for other in snapshot.environments if other != environment]
 
 
 def _steps(

@@ -22,12 +22,12 @@ Offer = tuple[Suggestion, tuple[Change, ...]]
 def _offers(
     snapshot: Snapshot, environment: PythonEnvironment | None
 ) -> tuple[list[Offer], str | None]:
-    offers, withheld = [], mend.withheld(snapshot, environment)
-    for suggestion in mend.suggestions(snapshot, environment):
+    offers, mending = [], mend.mending(snapshot, environment)
+    for suggestion in mending.suggestions:
         changes = edits.plan(snapshot, suggestion.operations)
         snapshot = edits.simulate(snapshot, changes)
         offers.append((suggestion, changes))
-    return offers, withheld
+    return offers, mending.withheld
 
 
 class ChangesPage(Page):

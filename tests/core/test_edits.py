@@ -105,7 +105,7 @@ def test_linux_stores_a_value_that_only_this_terminal_has_but_only_once():
 
 def test_the_preview_tells_which_copy_would_win():
     snapshot = examples.old_cudnn_on_path()
-    result = previewed(snapshot, mend.suggestions(snapshot, snapshot.environments[1]))
+    result = previewed(snapshot, mend.mending(snapshot, snapshot.environments[1]).suggestions)
     assert result.changes[0].after.startswith(r"%USERPROFILE%\Downloads\cudnn-8.9.7\bin;C:\tools")
     assert [str(effect) for effect in result.effects] == [
         r"TensorFlow 2.10.1 in thesis would get cudnn64_8.dll and 6 more from "
@@ -127,7 +127,7 @@ def test_the_preview_tells_what_an_edit_would_break():
 )
 def test_no_edit_is_offered_where_none_can_help(example):
     snapshot = example()
-    assert mend.suggestions(snapshot, snapshot.environments[0]) == []
+    assert mend.mending(snapshot, snapshot.environments[0]).suggestions == []
 
 
 def test_no_edit_is_offered_against_the_machines_path():
@@ -136,7 +136,7 @@ def test_no_edit_is_offered_against_the_machines_path():
         [machine.put(r"C:\old", *machine.cudnn_files("8.0.5"))], [machine.toolkit("11.8", "8.9.5")]
     )
     environment = machine.python("a", tensorflow="2.10.1")
-    assert mend.suggestions(machine.snapshot(), environment) == []
+    assert mend.mending(machine.snapshot(), environment).suggestions == []
 
 
 def test_no_edit_is_offered_that_breaks_another_environment():
@@ -144,10 +144,10 @@ def test_no_edit_is_offered_that_breaks_another_environment():
     machine.path([machine.toolkit("9.0")], [machine.put(r"C:\old", *machine.cudnn_files("7.0.5"))])
     machine.put(r"C:\new", *machine.cudnn_files("7.6.5"))
     environment = machine.python("new", "3.6.8", tensorflow="1.12.0")
-    assert len(mend.suggestions(machine.snapshot(), environment)) == 1
+    assert len(mend.mending(machine.snapshot(), environment).suggestions) == 1
     machine.python("old", "3.6.8", tensorflow="1.5.0")
-    assert mend.suggestions(machine.snapshot(), environment) == []
-    why, command = mend.withheld(machine.snapshot(), environment).split("\n")
+    assert mend.mending(machine.snapshot(), environment).suggestions == []
+    why, command = mend.mending(machine.snapshot(), environment).withheld.split("\n")
     assert "would give old a wrong copy" in why
     assert command == r'set "PATH=C:\new;%PATH%"'
 
@@ -157,7 +157,9 @@ def test_several_edits_together_mend_what_is_missing():
     machine.toolkit("12.4"), machine.toolkit("11.8")
     machine.put(r"C:\cudnn\bin", *machine.cudnn_files("8.9.5"))
     environment = machine.python("a", tensorflow="2.10.1")
-    result = previewed(machine.snapshot(), mend.suggestions(machine.snapshot(), environment))
+    result = previewed(
+        machine.snapshot(), mend.mending(machine.snapshot(), environment).suggestions
+    )
     assert result.changes[0].after == rf"{machine.toolkits[1].library_folders[0]};C:\cudnn\bin"
     assert [f.code for f in diagnose(result.after).findings] == ["variable-stale"]
 
@@ -211,5 +213,7 @@ def test_a_stub_on_the_users_own_path_is_taken_off():
     environment = machine.python("a", tensorflow="2.22.0")
     machine.wheels(environment, "12.9", "9.10.2")
     machine.path(user=[machine.put("/opt/cuda/stubs", machine.file("libcuda.so.1"))])
-    result = previewed(machine.snapshot(), mend.suggestions(machine.snapshot(), environment))
+    result = previewed(
+        machine.snapshot(), mend.mending(machine.snapshot(), environment).suggestions
+    )
     assert [finding.code for finding in result.mended] == ["driver-shadowed"]

@@ -18,7 +18,3 @@ EXPORT void *standin_open(const char *name) {
 #ifdef CUDNN_NUMBER
 EXPORT size_t cudnnGetVersion(void) { return CUDNN_NUMBER; }
 #endif
-
-#ifdef CUDNN_FORWARDS
-EXPORT size_t cudnnGetVersion(void) { return (size_t)standin_open("no such part"); }
-#endif
