@@ -16,17 +16,24 @@ PATIENCE = 5.0
 _PROGRAM = re.compile(r"nvcc(\.exe)?|python([23](\.\d+t?)?)?(\.exe)?", re.IGNORECASE)
 
 
+def _list(path: str) -> tuple[list[str], str]:
+    try:
+        return os.listdir(path), os.path.realpath(path)
+    except (FileNotFoundError, NotADirectoryError):
+        # A drive that is unplugged or not connected may well come back.
+        drive = os.path.splitdrive(path)[0]
+        if drive and not os.path.isdir(drive + os.sep):
+            raise OSError(f"{drive} is not there") from None
+        raise
+
+
 def look_at(path: str, owners: Owners) -> Folder:
     try:
-        names, real = reading.within(PATIENCE, lambda: (os.listdir(path), os.path.realpath(path)))
+        names, real = reading.within(PATIENCE, lambda: _list(path))
     except TimeoutError:
         return Folder(path, "timed-out")
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        # A drive that is unplugged or not connected may well come back.
-        drive = os.path.splitdrive(path)[0]
-        return Folder(
-            path, "unreadable" if drive and not os.path.isdir(drive + os.sep) else "missing"
-        )
+        return Folder(path, "missing")
     except OSError as error:
         invalid_name = getattr(error, "winerror", None) == 123
         return Folder(path, "missing" if invalid_name else "unreadable")
