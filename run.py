@@ -50,6 +50,9 @@ LAB_PROGRAMS = {
     "x86_64-w64-mingw32-gcc": "gcc-mingw-w64-x86-64-win32",
     "i686-w64-mingw32-gcc": "gcc-mingw-w64-i686-win32",
     "Xvfb": "xvfb",
+    "openbox": "openbox",
+    "trayer": "trayer",
+    "xdotool": "xdotool",
     "zsh": "zsh",
     "fish": "fish",
 }
@@ -140,7 +143,7 @@ def main(arguments: list[str]) -> int:
             [(names,) for tool, names in LAB_PROGRAMS.items() if not shutil.which(tool)]
         )
     has_display = any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-    if task in ("lab", "wizard") or (not task and has_display):
+    if task in ("lab", "wizard", "tray") or "--window" in rest or (not task and has_display):
         need_libraries(QT_LIBRARIES | X11_LIBRARIES)
     elif task == "test":
         need_libraries(QT_LIBRARIES)

@@ -18,6 +18,12 @@ def _imports(text: str) -> tuple[str, ...]:
     return names
 
 
+def _pid(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and 0 < int(text) < 2**31):
+        raise argparse.ArgumentTypeError("give a process's number, as `cudamend monitor` shows it")
+    return int(text)
+
+
 def _shared(*flags: str, **options: object) -> argparse.ArgumentParser:
     parent = argparse.ArgumentParser(add_help=False)
     parent.add_argument(*flags, **options)  # type: ignore[arg-type]
@@ -77,6 +83,18 @@ def parser() -> argparse.ArgumentParser:
         [saved, view, as_json],
     )
     command("fix", "make the edits that mend an environment", python, dry_run, yes, as_json)
+    monitor = command("monitor", "show what holds the GPU's memory, live", as_json)
+    way = monitor.add_mutually_exclusive_group()
+    way.add_argument("--once", action="store_true", help="print one sample and stop")
+    way.add_argument("--window", action="store_true", help="show it in a window")
+    way.add_argument(
+        "--libraries",
+        type=_pid,
+        metavar="PID",
+        help="list the CUDA files that a process has loaded",
+    )
+    tray = command("tray", "keep a gauge of the GPU's memory in the system tray")
+    tray.add_argument("--quit", action="store_true", help="stop the one that is running")
     command("history", "list the changes made", as_json)
     undo = command("undo", "take a change back", yes, as_json)
     undo.add_argument(

@@ -37,9 +37,27 @@ def _run(options: argparse.Namespace) -> int:
     # Each command imports only what it needs: the others would slow its start.
     match options.command:
         case "wizard":
-            from cudamend.gui.start import run
+            from cudamend.gui import start
 
-            return run(options.saved)
+            return start.run(options.saved)
+        case "tray":
+            from cudamend.gui import start
+
+            if options.quit and not start.stop_tray():
+                output.complain("No tray is running.")
+            elif not (options.quit or start.tray()):
+                output.complain("The tray is running already. It has opened its monitor.")
+            return 0
+        case "monitor" if options.window:
+            from cudamend.gui import start
+
+            if options.json:
+                raise InputError("--window and --json do not go together.")
+            return start.monitor()
+        case "monitor":
+            from cudamend.cli import monitor
+
+            return monitor.run(options)
         case "scan":
             from cudamend.cli import scan
 

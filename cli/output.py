@@ -25,20 +25,20 @@ def survive_any_encoding() -> None:
 
 
 @cache
-def _console() -> "Console":
+def console() -> "Console":
     from rich.console import Console
 
     return Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     # A stranger's scan must not send escape codes to the terminal.
     return _CONTROL.sub("?", text)
 
 
 def line(text: str = "", style: str | None = None, indent: int = 0) -> None:
     """Never wrapped, so that a path or a command can be copied."""
-    _console().print(" " * indent + _plain(text), style=style)
+    console().print(" " * indent + plain(text), style=style)
 
 
 def paragraph(text: str, style: str | None = None, indent: int = 0) -> None:
@@ -67,7 +67,8 @@ def print_json(tree: object) -> None:
 
 
 def complain(message: str) -> None:
-    sys.stderr.write(f"cudamend: {_plain(message)}\n")
+    if sys.stderr:  # pythonw has none
+        sys.stderr.write(f"cudamend: {plain(message)}\n")
 
 
 def confirm(question: str, yes: bool, as_json: bool) -> bool:

@@ -50,7 +50,7 @@ def copy_in(snapshot: Snapshot, folder: Folder, binary: Binary) -> LibraryCopy:
     real_folder = folder.real_path or folder.path
     shown = real_folder if ".." in paths.parts(folder.path) else folder.path
     real = binary.link_target or paths.join(real_folder, binary.name)
-    version, source = _version(binary, paths.name(real))
+    version, source = version_of(binary, paths.name(real))
     return LibraryCopy(
         paths.join(shown, binary.name), paths.key(real), folder, binary, version, source
     )
@@ -87,7 +87,7 @@ def every(snapshot: Snapshot) -> list[LibraryCopy]:
     return list(distinct.values())
 
 
-def _version(binary: Binary, real_name: str) -> tuple[str | None, VersionSource | None]:
+def version_of(binary: Binary, real_name: str) -> tuple[str | None, VersionSource | None]:
     if binary.version:
         return binary.version, "binary"
     # A soname's own numbers are no version: libcudart.so.11.0 serves all of CUDA 11.

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import msgspec
 
-from cudamend.core.errors import InputError
+from cudamend.core.errors import InputError, NewerFormatError
 
 T = TypeVar("T")
 
@@ -34,9 +34,16 @@ def decode(data: bytes, kind: type[T], newest: int, where: str, what: str) -> T:
         raise InputError(f"{where} is damaged, or is not {what} ({error}).") from error
 
 
+def read(file: Path, kind: type[T], newest: int, what: str) -> T:
+    try:
+        return decode(file.read_bytes(), kind, newest, str(file), what)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+
+
 def refuse_newer(found: int, newest: int, where: str) -> None:
     if found > newest:
-        raise InputError(
+        raise NewerFormatError(
             f"{where} was written by a newer cudamend (format {found}; this one reads up to "
             f"{newest}). Update cudamend to use it."
         )

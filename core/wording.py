@@ -14,7 +14,19 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def size(number: int) -> str:
+    if 0 < number < 2**20:
+        return "<1 MB"
     return f"{number / 2**30:.1f} GB" if number >= 2**30 else f"{number / 2**20:.0f} MB"
+
+
+def duration(seconds: float) -> str:
+    minutes = int(max(seconds, 0) // 60)
+    hours, days = minutes // 60, minutes // (24 * 60)
+    if days >= 2:
+        return f"{days} days"
+    if hours:
+        return f"{hours} h {minutes % 60} min" if minutes % 60 else f"{hours} h"
+    return f"{minutes} min" if minutes else "<1 min"
 
 
 def sentence(text: str) -> str:

@@ -1,15 +1,20 @@
-"""Start the wizard, or say plainly why it cannot start."""
+"""Start the wizard, the monitor or the tray, or say plainly why it cannot start."""
 
 import ctypes
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cudamend.core import snapshot_file
 from cudamend.core.errors import CudamendError
 
-_OTHERWISE = "The terminal commands work without it: try `cudamend scan`."
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_OTHERWISE = "The terminal commands work without it: try `cudamend scan` or `cudamend monitor`."
 
 
 def _check_display() -> None:
@@ -17,7 +22,7 @@ def _check_display() -> None:
     if sys.platform != "linux" or any(map(os.environ.get, ("QT_QPA_PLATFORM", "WAYLAND_DISPLAY"))):
         return
     if not os.environ.get("DISPLAY"):
-        raise CudamendError(f"There is no display for the wizard. {_OTHERWISE}")
+        raise CudamendError(f"There is no display for a window. {_OTHERWISE}")
     for library in (
         "libxcb-cursor.so.0",
         "libxkbcommon-x11.so.0",
@@ -28,27 +33,85 @@ def _check_display() -> None:
             ctypes.CDLL(library)
         except OSError as error:
             raise CudamendError(
-                f"The wizard needs the system library {library}. {_OTHERWISE}"
+                f"A window needs the system library {library}. {_OTHERWISE}"
             ) from error
 
 
-def run(saved: Path | None) -> int:
-    if saved:
-        snapshot_file.load(saved)  # a bad file is reported where the command was typed
-    _check_display()
+@contextmanager
+def _loading_qt() -> Iterator[None]:
     try:
-        from PySide6.QtWidgets import QApplication
+        yield
     except ImportError as error:
-        raise CudamendError(f"The wizard cannot load Qt: {error}. {_OTHERWISE}") from error
+        raise CudamendError(f"cudamend cannot load Qt: {error}. {_OTHERWISE}") from error
+
+
+def _application() -> "QApplication":
+    _check_display()
+    with _loading_qt():
+        from PySide6.QtWidgets import QApplication
     from cudamend.gui import theme
-    from cudamend.gui.window import Wizard
 
     application = QApplication(["cudamend"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     theme.follow_system(application)
+    return application
+
+
+def run(saved: Path | None) -> int:
+    if saved:
+        from cudamend.core import snapshot_file
+
+        snapshot_file.load(saved)  # a bad file is reported where the command was typed
+    application = _application()
+    from cudamend.gui.window import Wizard
+
     wizard = Wizard(saved)
     wizard.show()
     return application.exec()
+
+
+def monitor() -> int:
+    application = _application()
+    from cudamend.gui.monitor.feed import Feed
+    from cudamend.gui.monitor.windows import MonitorWindow
+
+    window = MonitorWindow(Feed(application))
+    window.show()
+    return application.exec()
+
+
+def tray() -> bool:
+    """Run until the user quits. False if one runs already, which then shows its monitor."""
+    application = _application()
+    from cudamend.gui.monitor.instance import Instance
+    from cudamend.gui.monitor.tray import Tray
+
+    instance = Instance()
+    if not instance.claim(otherwise="show"):
+        return False
+    application.setQuitOnLastWindowClosed(False)
+    icon = Tray()
+    icon.finished.connect(application.exit)
+    instance.asked.connect(
+        lambda request: icon.finished.emit() if request == "quit" else icon.open_monitor()
+    )
+    application.exec()
+    icon.icon.hide()  # or Windows shows it until the mouse passes over
+    instance.release()
+    return True
+
+
+def stop_tray() -> bool:
+    """False if none was running. This needs no display."""
+    with _loading_qt():
+        from PySide6.QtCore import QCoreApplication
+
+        from cudamend.gui.monitor.instance import Instance
+
+    instance = Instance(QCoreApplication.instance() or QCoreApplication(["cudamend"]))
+    running = not instance.claim(otherwise="quit")
+    instance.release()
+    return running
 
 
 def main() -> None:

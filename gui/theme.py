@@ -28,6 +28,11 @@ _COLOURS = {
     "ok_tint": ("#e9f6f3", "#182e2c"),
     "warning_tint": ("#fff6e2", "#332a17"),
     "error_tint": ("#fdefee", "#352123"),
+    "series_0": ("#0d7f6b", "#4fd1b5"),
+    "series_1": ("#b5590a", "#f2a65a"),
+    "series_2": ("#2f67b3", "#82b4f5"),
+    "series_3": ("#a8407f", "#e895c8"),
+    "series_4": ("#6f6a12", "#d3cd6a"),
 }
 _RESOURCES = files("cudamend.resources")
 _ROLES = {

@@ -26,12 +26,14 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from cudamend.gui import theme
 from cudamend.gui.marks import Kind, Mark
 
 Piece = QWidget | QLayout | None  # None stretches
 Box = TypeVar("Box", bound=QBoxLayout)
 _BREAK = "\u200b"
 TOP = Qt.AlignmentFlag.AlignTop
+_unparented: set[QMessageBox] = set()  # Python would collect them while they are on show
 
 
 class Text(QLabel):
@@ -250,7 +252,7 @@ def table(name: str, *headers: str) -> QTreeWidget:
 
 
 def message(
-    parent: QWidget, text: str, go_on: tuple[str, Callable[[], object]] | None = None
+    parent: QWidget | None, text: str, go_on: tuple[str, Callable[[], object]] | None = None
 ) -> None:
     """Tell the user; or, with `go_on`, ask before doing something."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "cudamend", text, parent=parent)
@@ -263,4 +265,9 @@ def message(
     box.setDefaultButton(
         box.addButton("Cancel" if go_on else "OK", QMessageBox.ButtonRole.RejectRole)
     )
+    if parent is None:
+        box.setWindowIcon(theme.icon())
+        _unparented.add(box)
+        box.destroyed.connect(lambda: _unparented.discard(box))
     box.open()
+    box.activateWindow()

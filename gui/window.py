@@ -21,7 +21,7 @@ from cudamend.core.changes import journal
 from cudamend.core.snapshot import Snapshot
 from cudamend.gui import marks, theme, widgets
 from cudamend.gui.history_dialog import HistoryDialog
-from cudamend.gui.monitor_panel import MonitorPanel
+from cudamend.gui.monitor.windows import SidePanel
 from cudamend.gui.pages.changes import ChangesPage
 from cudamend.gui.pages.check import CheckPage
 from cudamend.gui.pages.computer import ComputerPage
@@ -51,7 +51,7 @@ class Wizard(QMainWindow):
         self.back = button("&Back", lambda: self.go_to(self.step - 1))
         self.next = button("", self._on_next, "primary")
         footer = widgets.boxed(row(None, self.back, self.next), "footer", (24, 10))
-        self.monitor = MonitorPanel()
+        self.monitor = SidePanel()
         middle = column(self._banner(), self._stack, footer, spacing=0)
         self.setCentralWidget(widgets.boxed(row(sidebar, middle, self.monitor, spacing=0)))
         for page in self.pages:

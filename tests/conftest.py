@@ -5,6 +5,7 @@ import ctypes
 import json
 import os
 import uuid
+import weakref
 
 import pynvml
 import pytest
@@ -12,8 +13,10 @@ import pytest
 from cudamend.cli import output
 from cudamend.cli.main import main
 from cudamend.core import variables
-from cudamend.core.machine import host, loader_cache, pci, reading, registry
-from tests.standins.build import WINDOWS, compiled
+from cudamend.core.machine import host, loader_cache, nvml, pci, reading, registry
+from tests.standins.build import WINDOWS, compiled, plant
+from tests.standins.driver import Scene, windows_library
+from tests.standins.holders import Holders
 
 if not WINDOWS:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -82,8 +85,9 @@ def home(tmp_path_factory, monkeypatch):
 class Computer:
     """This computer with none of its own CUDA, and a search path that the test sets."""
 
-    def __init__(self, home, monkeypatch):
-        self.home, self._monkeypatch = home, monkeypatch
+    def __init__(self, home, scene, monkeypatch):
+        self.home, self.scene, self._monkeypatch = home, scene, monkeypatch
+        self.nvml = scene.file.with_name(f"nvml-{uuid.uuid4().hex}.dll")
         self.system = home / "system"
         self.system.mkdir()
         self.variable = host.PATHS.loader_variable
@@ -106,35 +110,50 @@ class Computer:
     def search(self, *folders):
         self.store(self.variable, os.pathsep.join(map(str, folders)))
 
-    def driver(self, **settings):
-        self._monkeypatch.setattr(pynvml, "nvmlLib", ctypes.CDLL(str(compiled("nvml.c"))))
-        for name, value in settings.items():
-            self._monkeypatch.setenv(f"STANDIN_{name.upper()}", str(value))
-        (self.system / ("nvcuda.dll" if WINDOWS else "libcuda.so.1")).write_bytes(
-            compiled().read_bytes()
-        )
+    def windows_library(self, name):
+        if not self.nvml.exists():  # so that a test with no driver needs no compiler
+            raise OSError(f"no stand-in for {name}")
+        return windows_library(name)
+
+    def driver(self, build=None, **settings):
+        """Install the driver, or update it. Gives the scene that it acts out."""
+        library = compiled("nvml.c", define=build)
+        if self.nvml.exists():  # as installers do, since a loaded file cannot be overwritten
+            self.nvml.rename(self.nvml.with_suffix(f".{uuid.uuid4().hex}"))
+        plant(library, self.nvml)
+        plant(compiled(), self.system / ("nvcuda.dll" if WINDOWS else "libcuda.so.1"))
+        self.scene.set(**settings)
+        return self.scene
 
 
 @pytest.fixture
-def computer(home, monkeypatch):
-    def no_library():
-        if pynvml.nvmlLib is None:
-            raise pynvml.NVMLError(pynvml.NVML_ERROR_LIBRARY_NOT_FOUND)
-
-    scratch = Computer(home, monkeypatch)
+def computer(home, tmp_path_factory, monkeypatch):
+    scratch = Computer(home, Scene(tmp_path_factory.mktemp("driver")), monkeypatch)
     matches = reading.matches
+    monkeypatch.setenv("STANDIN_SCENE", str(scratch.scene.file))
     monkeypatch.setattr(pynvml, "nvmlLib", None)
-    monkeypatch.setattr(pynvml, "_LoadNvmlLibrary", no_library)
+    monkeypatch.setattr(pynvml, "CDLL", lambda _: ctypes.CDLL(str(scratch.nvml)))
     monkeypatch.setattr(pynvml, "_nvmlGetFunctionPointer_cache", {})
+    monkeypatch.setattr(nvml, "_open", weakref.WeakSet())
     monkeypatch.setattr(pci, "cards", tuple)
+    monkeypatch.setattr(pci, "BUS", scratch.scene.bus)
     monkeypatch.setattr(loader_cache, "read", tuple)
     monkeypatch.setattr(host, "system", lambda: "windows" if WINDOWS else "linux")
     monkeypatch.setattr(host, "system_folders", lambda: (str(scratch.system),))
+    monkeypatch.setattr(host, "windows_library", scratch.windows_library)
+    ours = {home, scratch.scene.bus}
     monkeypatch.setattr(
-        reading, "matches", lambda *where: [p for p in matches(*where) if home in p.parents]
+        reading, "matches", lambda *where: [p for p in matches(*where) if ours & {*p.parents}]
     )
     monkeypatch.setenv("PATH", os.environ["SYSTEMROOT"] if WINDOWS else "/usr/bin:/bin")
     return scratch
+
+
+@pytest.fixture
+def holders(tmp_path):
+    started = Holders(tmp_path)
+    yield started
+    started.stop_all()
 
 
 @pytest.fixture
@@ -142,7 +161,7 @@ def cudamend(capsys):
     """Run a command in this process. Gives its exit status and its output, parsed for --json."""
 
     def run(*arguments):
-        output._console.cache_clear()
+        output.console.cache_clear()
         status = main(list(map(str, arguments)))
         out, err = capsys.readouterr()
         return status, json.loads(out) if "--json" in arguments else " ".join((out + err).split())

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-import platformdirs
-
 from cudamend.core import stored
 from cudamend.core.changes.change import Change
 from cudamend.core.errors import CudamendError, InputError
@@ -38,8 +36,7 @@ class Entry(Record, frozen=True):
 
 
 def folder() -> Path:
-    chosen = host.folders_in("CUDAMEND_DATA")
-    return (chosen[0] if chosen else platformdirs.user_data_path("cudamend", False)) / "history"
+    return host.data_folder() / "history"
 
 
 def _files() -> dict[int, Path]:
@@ -55,10 +52,7 @@ def read(number: int) -> Entry:
     file = _files().get(number)
     if file is None:
         raise InputError(f"The history has no entry {number}.")
-    try:
-        return stored.decode(file.read_bytes(), Entry, FORMAT, str(file), "a history entry")
-    except OSError as error:
-        raise InputError(f"Cannot read {file}: {error.strerror}.") from error
+    return stored.read(file, Entry, FORMAT, "a history entry")
 
 
 def entries() -> tuple[list[Entry], list[str]]:

@@ -5,12 +5,11 @@ import re
 from pathlib import Path
 
 from cudamend.core import versions
-from cudamend.core.machine import activation, folders, frameworks, host, reading
+from cudamend.core.machine import activation, folders, frameworks, host, prefixes, reading
 from cudamend.core.snapshot import PythonEnvironment
 
 _STORE = re.compile(r"PythonSoftwareFoundation\.Python\.(3\.\d+)_.*?([a-z0-9]{13})", re.IGNORECASE)
 _WHEEL_FOLDERS = ("nvidia/*/bin", "nvidia/*/bin/x86_64") if host.IS_WINDOWS else ("nvidia/*/lib",)
-_ROOTS = re.compile(r"\.?(ana|mini|micro)?(conda|forge|mamba)(forge)?\d?", re.IGNORECASE)
 
 
 def python_in(prefix: Path) -> Path | None:
@@ -21,7 +20,7 @@ def python_in(prefix: Path) -> Path | None:
 
 def identity(python: Path) -> str:
     """Equal for two names of one environment. Venvs share a real file, yet differ."""
-    if venv := _venv_prefix(python):
+    if venv := prefixes.venv_of(python):
         return os.path.normcase(os.path.realpath(venv))
     if store := _STORE.search(str(python)):
         return f"store {store[1]}"
@@ -30,10 +29,10 @@ def identity(python: Path) -> str:
 
 
 def describe(python: Path, found_by: tuple[str, ...]) -> PythonEnvironment:
-    venv = _venv_prefix(python)
+    venv = prefixes.venv_of(python)
     config = _venv_config(venv) if venv else {}
     interpreter = _interpreter(python, config)
-    base = interpreter.parent if host.IS_WINDOWS else interpreter.parent.parent
+    base = prefixes.base_of(interpreter)
     prefix = venv or base
     version = _version(interpreter, base, prefix, config)
     sites = _site_packages(interpreter, base, venv, config, version)
@@ -58,10 +57,6 @@ def describe(python: Path, found_by: tuple[str, ...]) -> PythonEnvironment:
         frameworks=frameworks.find(sites),
         problem=f"The Python that it was made from is gone: {interpreter}" if gone else None,
     )
-
-
-def _venv_prefix(python: Path) -> Path | None:
-    return next((p for p in python.parents[:2] if os.path.isfile(p / "pyvenv.cfg")), None)
 
 
 def _venv_config(venv: Path) -> dict[str, str]:
@@ -151,11 +146,10 @@ def _kind(prefix: Path, is_venv: bool, config: dict[str, str], found_by: tuple[s
 
 
 def _name(prefix: Path, kind: str, version: str | None) -> str:
-    named_as_root = _ROOTS.fullmatch(prefix.name) and prefix.parent.name != "envs"
-    if kind == "conda" and (named_as_root or os.path.isdir(prefix / "condabin")):
+    if kind == "conda" and prefixes.is_conda_root(prefix):
         return f"base ({prefix.name})"
-    if prefix.name in (".venv", "venv", ".env", "env", ".conda"):
-        return f"{prefix.parent.name} ({prefix.name})"
+    if project := prefixes.project_of(prefix):
+        return f"{project} ({prefix.name})"
     if kind in ("system", "store", "pyenv") or prefix.name.startswith("cpython-"):
         return f"Python {versions.short(version or '')}".strip()
     return prefix.name

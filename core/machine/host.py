@@ -1,10 +1,14 @@
 """Which system this is, and where the user's things are."""
 
+import ctypes
 import getpass
 import os
 import platform
 import sys
 from pathlib import Path
+from typing import Any
+
+import platformdirs
 
 from cudamend.core.paths import LINUX, WINDOWS, on_windows_drive
 from cudamend.core.snapshot import System
@@ -36,6 +40,25 @@ def folders_in(*variables: str) -> list[Path]:
 
 def xdg(variable: str, default: str) -> Path:
     return next(iter(folders_in(variable)), Path.home() / default)
+
+
+def data_folder() -> Path:
+    return next(iter(folders_in("CUDAMEND_DATA")), platformdirs.user_data_path("cudamend", False))
+
+
+def own_command(*arguments: str) -> list[str]:
+    """What starts another cudamend, with no console window."""
+    windowed = Path(sys.executable).with_name("pythonw.exe")
+    python = str(windowed) if IS_WINDOWS and windowed.exists() else sys.executable
+    # Without -P, a random.py in the current folder would be imported in place of Python's.
+    return [python, *["-P"] * (sys.version_info >= (3, 11)), "-m", "cudamend.cli", *arguments]
+
+
+def windows_library(name: str) -> Any:
+    """One of Windows' own DLLs, and never a namesake from elsewhere."""
+    if sys.platform != "win32":
+        raise OSError(f"{name} is part of Windows")
+    return ctypes.WinDLL(name, winmode=0x800)  # LOAD_LIBRARY_SEARCH_SYSTEM32
 
 
 def is_windows_drive(path: str) -> bool:

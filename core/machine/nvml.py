@@ -1,8 +1,11 @@
-"""The driver's own account of the GPUs. This module alone meets NVML's errors and versions."""
+"""The driver's library: opening it, letting go of it, and what it says each GPU is."""
 
-import contextlib
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+import _ctypes
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
 
 import pynvml
 
@@ -10,16 +13,59 @@ from cudamend.core.snapshot import Driver, DriverState, Gpu
 
 _STATES: dict[int, DriverState] = {9: "not-loaded", 12: "absent", 18: "mismatch", 28: "no-gpu"}
 
-
-class Usage(NamedTuple):
-    gpu: Gpu
-    memory_used: int | None
-    load: int | None
-    temperature: int | None
-    processes: dict[int, int | None] | None  # memory by PID; None if they cannot be listed
+_lock = threading.Lock()
+_open: weakref.WeakSet["Connection"] = weakref.WeakSet()
 
 
-def _ask(function: Callable[..., Any], *arguments: Any) -> Any:
+class DriverError(Exception):
+    def __init__(self, cause: Exception) -> None:
+        state = _STATES.get(getattr(cause, "value", 0), "failed")
+        self.driver = Driver(state, error=str(cause))
+
+
+class Connection:
+    """While one is open, a laptop's GPU cannot sleep and Linux cannot replace the driver."""
+
+    @property
+    def is_open(self) -> bool:
+        return self in _open
+
+    def open(self) -> None:
+        with _lock:
+            loaded_earlier = pynvml.nvmlLib is not None
+            while not self.is_open:
+                try:
+                    pynvml.nvmlInit()
+                    _open.add(self)
+                except (pynvml.NVMLError, OSError) as error:
+                    failure = DriverError(error)
+                    # After a driver update, the library in our memory is the old driver's.
+                    _unload()
+                    if not loaded_earlier:
+                        raise failure from None
+                    loaded_earlier = False
+
+    def close(self) -> None:
+        with _lock:
+            if self.is_open:
+                _open.remove(self)
+                ask(pynvml.nvmlShutdown)
+
+
+def _unload() -> None:
+    library = pynvml.nvmlLib
+    functions = getattr(pynvml, "_nvmlGetFunctionPointer_cache", None)
+    if library is None or functions is None or _open:
+        return
+    functions.clear()
+    pynvml.nvmlLib = None
+    if sys.platform == "win32":
+        _ctypes.FreeLibrary(library._handle)
+    else:
+        _ctypes.dlclose(library._handle)
+
+
+def ask(function: Callable[..., Any], *arguments: Any) -> Any:
     """One field, or None. Old and odd drivers raise more than NVMLError."""
     try:
         return function(*arguments)
@@ -27,66 +73,39 @@ def _ask(function: Callable[..., Any], *arguments: Any) -> Any:
         return None
 
 
-@contextlib.contextmanager
-def _session() -> Iterator[list[Any]]:
-    # Shutting down each time lets a laptop's GPU sleep, and survives a driver update.
-    pynvml.nvmlInit()
+def count() -> int:
     try:
-        count = pynvml.nvmlDeviceGetCount()
-        yield [_ask(pynvml.nvmlDeviceGetHandleByIndex, index) for index in range(count)]
-    finally:
-        _ask(pynvml.nvmlShutdown)
+        return int(pynvml.nvmlDeviceGetCount())
+    except (pynvml.NVMLError, OSError) as error:
+        raise DriverError(error) from None
 
 
 def driver_and_gpus() -> tuple[Driver, tuple[Gpu, ...]]:
+    connection = Connection()
     try:
-        with _session() as handles:
-            cuda = _ask(pynvml.nvmlSystemGetCudaDriverVersion)
-            driver = Driver(
-                state="working" if handles else "no-gpu",
-                version=_ask(pynvml.nvmlSystemGetDriverVersion),
-                cuda=f"{cuda // 1000}.{cuda % 1000 // 10}" if cuda else None,
-            )
-            return driver, tuple(map(_gpu, handles))
-    except pynvml.NVMLError as error:
-        return Driver(_STATES.get(error.value, "failed"), error=str(error)), ()
+        connection.open()
+        handles = [ask(pynvml.nvmlDeviceGetHandleByIndex, index) for index in range(count())]
+        cuda = ask(pynvml.nvmlSystemGetCudaDriverVersion)
+        driver = Driver(
+            state="working" if handles else "no-gpu",
+            version=ask(pynvml.nvmlSystemGetDriverVersion),
+            cuda=f"{cuda // 1000}.{cuda % 1000 // 10}" if cuda else None,
+        )
+        gpus = (
+            describe(h, ask(pynvml.nvmlDeviceGetMemoryInfo, h)) if h else Gpu() for h in handles
+        )
+        return driver, tuple(gpus)
+    except DriverError as error:
+        return error.driver, ()
+    finally:
+        connection.close()
 
 
-def usage() -> list[Usage] | None:
-    """None while the driver does not answer."""
-    try:
-        with _session() as handles:
-            return [_usage(handle) for handle in handles if handle]
-    except pynvml.NVMLError:
-        return None
-
-
-def _gpu(handle: Any) -> Gpu:
-    if handle is None:
-        return Gpu()
-    capability = _ask(pynvml.nvmlDeviceGetCudaComputeCapability, handle)
-    memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
+def describe(handle: Any, memory: Any) -> Gpu:
+    capability = ask(pynvml.nvmlDeviceGetCudaComputeCapability, handle)
     return Gpu(
-        uuid=_ask(pynvml.nvmlDeviceGetUUID, handle),
-        name=_ask(pynvml.nvmlDeviceGetName, handle),
+        uuid=ask(pynvml.nvmlDeviceGetUUID, handle),
+        name=ask(pynvml.nvmlDeviceGetName, handle),
         compute_capability=f"{capability[0]}.{capability[1]}" if capability else None,
         memory_total=memory.total if memory else None,
-    )
-
-
-def _usage(handle: Any) -> Usage:
-    memory = _ask(pynvml.nvmlDeviceGetMemoryInfo, handle)
-    rates = _ask(pynvml.nvmlDeviceGetUtilizationRates, handle)
-    lists = [
-        _ask(pynvml.nvmlDeviceGetGraphicsRunningProcesses, handle),
-        _ask(pynvml.nvmlDeviceGetComputeRunningProcesses, handle),
-    ]
-    # A process in both lists holds its memory once.
-    processes = {row.pid: row.usedGpuMemory for rows in lists for row in rows or ()}
-    return Usage(
-        gpu=_gpu(handle),
-        memory_used=memory.total - memory.free if memory else None,
-        load=rates.gpu if rates else None,
-        temperature=_ask(pynvml.nvmlDeviceGetTemperature, handle, pynvml.NVML_TEMPERATURE_GPU),
-        processes=None if lists == [None, None] else processes,
     )

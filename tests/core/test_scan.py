@@ -1,6 +1,5 @@
 """Scanning real files, on whichever system this is."""
 
-import ctypes
 import json
 import os
 import sys
@@ -11,12 +10,12 @@ import pytest
 from cudamend.core import copies, libraries
 from cudamend.core.errors import CancelledError, InputError
 from cudamend.core.machine import folders, pci, pythons
-from cudamend.core.machine.sample import sample
 from cudamend.core.machine.scan import scan
 from cudamend.core.predict.needs import needs_of
 from cudamend.core.snapshot import Card, Gpu
 from tests.standins import installs
 from tests.standins.build import RESOURCES, WINDOWS, compiled, cudnn, plant
+from tests.standins.driver import windows_library
 from tests.standins.installs import write
 
 CUDNN = libraries.file_name("cudnn", "7", WINDOWS)
@@ -59,18 +58,7 @@ class TestDriver:
     )
     def test_failures(self, computer, error, state):
         computer.driver(error=error)
-        assert (scan().driver.state, sample()) == (state, None)
-
-    def test_a_process_in_both_lists_counts_once(self, computer):
-        computer.driver(
-            used_mb=900, compute=f"{os.getpid()}:700,4000000:-1", graphics=f"{os.getpid()}:700"
-        )
-        (reading,) = sample()
-        assert (reading.memory_used, reading.load, reading.temperature) == (900 << 20, None, 61)
-        assert [(h.pid, h.memory) for h in reading.holders] == [
-            (os.getpid(), 700 << 20),
-            (4000000, None),
-        ]
+        assert scan().driver.state == state
 
     @linux_only
     def test_a_card_is_told_from_its_audio_function(self, tmp_path):
@@ -85,10 +73,9 @@ class TestDriver:
         assert pci.linux_cards(tmp_path) == (Card("2504", "nouveau"),)
 
     @pytest.mark.skipif(not WINDOWS, reason="needs Windows")
-    def test_windows_device_tree(self):
-        assert pci.windows_cards(ctypes.CDLL(str(compiled("cfgmgr32.c")))) == (
-            Card("2504", "BasicDisplay", 28),
-        )
+    def test_windows_device_tree(self, computer):
+        computer.scene.set(problem=28)
+        assert pci.windows_cards(windows_library("cfgmgr32")) == (Card("2504", "BasicDisplay", 28),)
 
 
 class TestPythons:

@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QPlainTextEdit
+from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox, QPlainTextEdit
 
 from cudamend.gui.widgets import Text
 
@@ -49,6 +49,20 @@ def dialog(parent, kind):
     return wait_for(
         lambda: next((d for d in parent.findChildren(kind) if d.isVisible()), None), f"no {kind}"
     )
+
+
+def answer(choice):
+    """Press this button of whichever message box offers it. Gives the box's text."""
+
+    def offers():
+        boxes = (w for w in QApplication.topLevelWidgets() if isinstance(w, QMessageBox))
+        fitting = (b for b in boxes if b.isVisible() and choice in [x.text() for x in b.buttons()])
+        return next(fitting, None)
+
+    box = wait_for(offers, f"no message offers {choice!r}")
+    text = box.text()
+    click(box, choice)
+    return text
 
 
 def mend(wizard):

@@ -1,4 +1,3 @@
-import os
 import threading
 
 import pytest
@@ -14,13 +13,12 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
 )
-from shiboken6 import delete
 
 from cudamend.core import snapshot_file
 from cudamend.core.changes import executor, journal
 from cudamend.core.machine import folders, pythons
-from cudamend.gui import theme
 from cudamend.gui.history_dialog import HistoryDialog
+from cudamend.gui.monitor.windows import MonitorWindow
 from cudamend.gui.pages.libraries import Explorer
 from cudamend.gui.variables_dialog import VariablesDialog
 from cudamend.gui.window import Wizard
@@ -29,14 +27,8 @@ from tests.gui.driving import click, control, dialog, mend, see, wait_for, words
 from tests.standins import conflict, installs
 
 
-@pytest.fixture(scope="session")
-def application(qapp):
-    theme.follow_system(qapp)
-    return qapp
-
-
 @pytest.fixture
-def start(application, qtbot, computer):
+def start(opened, computer):
     def open_wizard(example=None, wait=True):
         wizard = Wizard()
         opened.append(wizard)
@@ -49,13 +41,7 @@ def start(application, qtbot, computer):
             control(wizard, "Next")
         return wizard
 
-    opened, before = [], set(threading.enumerate())
-    yield open_wizard
-    for wizard in opened:
-        wizard.hide()
-    wait_for(lambda: set(threading.enumerate()) <= before, "work would outlive the scratch home")
-    for wizard in opened:
-        delete(wizard)
+    return open_wizard
 
 
 def test_next_on_every_page_mends_a_conflict_and_undo_takes_it_back(start, computer):
@@ -84,7 +70,7 @@ def test_an_unticked_change_is_not_made(start, computer):
 def test_with_no_gpu_it_says_so_and_offers_marked_examples(start):
     wizard = start()
     see(wizard, "This computer has no NVIDIA GPU")
-    see(wizard, "No NVIDIA driver answers here")
+    see(wizard, "With one, this shows the GPU")
     click(wizard, "PyTorch brings its own cuDNN")
     see(wizard, "Example, not a real computer")
     click(wizard, "Scan this computer")
@@ -189,14 +175,15 @@ def test_an_interrupted_change_is_pointed_out(start, computer, cudamend):
     assert "interrupted" not in words(wizard)
 
 
-def test_the_live_panel_follows_the_driver(start, computer):
-    computer.driver(used_mb=2048, compute=f"{os.getpid()}:1536")
-    panel = start().monitor
-    see(panel, "2.0 GB\nof 12.0 GB in use")
-    see(panel, "1.5 GB")
-    computer.driver(used_mb=4096, compute=f"{os.getpid()}:-1")
-    see(panel, "cannot tell how much each one holds")
-    assert "4.0 GB" in words(panel)
+def test_the_live_panel_follows_the_driver_and_opens_the_monitor(start, computer):
+    scene = computer.driver(used_mb=2048)
+    wizard = start()
+    see(wizard.monitor, "2.0 GB of 12.0 GB")
+    scene.set(used_mb=4096)
+    click(wizard, "Open monitor")
+    window = dialog(wizard, MonitorWindow)
+    see(window, "4.0 GB of 12.0 GB")
+    window.close()
 
 
 class TestEditor:

@@ -95,10 +95,13 @@ class Wine:
         settings = [f"{name}={value}" for name, value in variables.items()]
         return [*sandbox, "--chdir", self.folder / "home", "env", "-i", *settings, *command]
 
+    def command(self, *command, **variables):
+        return list(map(str, self._inside(["wine", *command], variables)))
+
     def run(self, *command, timeout=300, **variables):
         """Start a program afresh, so that it gets its variables from the registry."""
         return subprocess.run(
-            self._inside(["wine", *command], variables),
+            self.command(*command, **variables),
             input="",
             capture_output=True,
             text=True,

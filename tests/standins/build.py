@@ -26,6 +26,7 @@ RESOURCES = {
     "cudnn_ops_infer64_8.dll": (("8.9.5.29", "NVIDIA cuDNN Library"), "8.9.5.29"),
     "cudnn64_7.dll": (("6,14,11,9000", "NVIDIA CUDA 9.0.176 CUDNN Library"), None),
 }
+OTHER_DRIVERS = ("OLD_DRIVER", "EARLY_R535", "BUILD=2")
 
 
 def need(program):
@@ -48,7 +49,7 @@ def compiled(
 ):
     """`resource` is a DLL's FileVersion and FileDescription."""
     recipe = (source, windows, bits, define, tuple(imports), soname, rpath, runpath, resource)
-    text = (SOURCES / source).read_text() + (SOURCES / "common.h").read_text()
+    text = "".join(file.read_text() for file in (SOURCES / source, *sorted(SOURCES.glob("*.h"))))
     digest = hashlib.sha256((repr(recipe) + text).encode()).hexdigest()[:20]
     result = places.CACHE / "standins" / f"{digest}.{'dll' if windows else 'so'}"
     if result.exists():
@@ -111,8 +112,10 @@ def cudnn(number, windows=WINDOWS):
 
 def windows_kit():
     """Compile what the tests that run on Windows use."""
-    for source in ("library.c", "nvml.c", "cfgmgr32.c", "python.c"):
+    for source in ("library.c", "nvml.c", "cfgmgr32.c", "gdi32.c", "pdh.c", "python.c"):
         compiled(source, windows=True)
+    for driver in OTHER_DRIVERS:
+        compiled("nvml.c", windows=True, define=driver)
     for number in (7005, 7104, 7605):
         cudnn(number, windows=True)
     for resource, _ in RESOURCES.values():

@@ -9,7 +9,7 @@
 #define EXPORT
 #endif
 
-/* A stand-in is set up through variables. On Windows each C runtime has its own stale copy. */
+/* A variable. On Windows each C runtime has its own stale copy of them. */
 static inline const char *setting(const char *name, const char *otherwise) {
 #ifdef _WIN32
     static char value[1024];

@@ -1,0 +1,157 @@
+"""`cudamend monitor`."""
+
+import argparse
+import time
+from collections.abc import Iterator
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any
+
+from cudamend.cli import output
+from cudamend.core.machine import reading
+from cudamend.core.machine.live import programs
+from cudamend.core.machine.live import sample as sampling
+from cudamend.core.monitor import pacing, words
+from cudamend.core.monitor.readings import NEARLY_FULL, Holder, Reading, Sample
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_BAR = 30
+_COLUMNS = {
+    "PID": lambda holder: str(holder.program.pid),
+    "Process": lambda holder: holder.program.name,
+    "VRAM": words.memory,
+    "System RAM": words.shared_memory,
+    "User": lambda holder: holder.program.user or "",
+    "Age": words.age,
+    "Activity": words.activity,
+}
+_NUMBERS = ("PID", "VRAM", "System RAM", "Age")
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.libraries:
+        return _libraries(options.libraries, options.json)
+    if not (options.once or options.json) and output.console().is_terminal:
+        return _live()
+    sampler = sampling.Sampler(wake=True)
+    sample = _patiently(sampler)
+    if sample.driver is not sampling.HUNG:
+        sampler.close()
+    if options.json:
+        output.print_json(
+            {"gpus": list(map(_gpu_as_json, sample.readings)), "problem": words.problem(sample)}
+        )
+    else:
+        output.console().print(_picture(sample), soft_wrap=False)
+    return int(sample.driver is not None and sample.driver.state not in ("absent", "no-gpu"))
+
+
+def _patiently(sampler: sampling.Sampler) -> Sample:
+    try:
+        return reading.within(sampling.PATIENCE, sampler.sample)
+    except TimeoutError:
+        return Sample(time.monotonic(), driver=sampling.HUNG)
+
+
+def _live() -> int:
+    from rich.console import Group
+    from rich.live import Live
+    from rich.text import Text
+
+    sampler = sampling.Sampler()
+    try:
+        with Live(console=output.console(), auto_refresh=False) as screen:
+            while True:
+                sample = _patiently(sampler)
+                screen.update(Group(_picture(sample), Text("Ctrl+C stops.", "dim")), refresh=True)
+                if sample.driver is sampling.HUNG:
+                    sampler.release()  # which waits for the call that hangs
+                time.sleep(pacing.LIVE)
+    except KeyboardInterrupt:
+        return 0
+
+
+def _picture(sample: Sample) -> "RenderableType":
+    from rich.console import Group
+    from rich.text import Text
+
+    if problem := words.problem(sample):
+        return Text(output.plain(problem))
+    return Group(*(part for one in sample.readings for part in _gpu(one)))
+
+
+def _gpu(one: Reading) -> Iterator["RenderableType"]:
+    from rich.padding import Padding
+    from rich.table import Table
+    from rich.text import Text
+
+    def indented(part: "RenderableType") -> Padding:
+        return Padding(part, (0, 0, 0, 2), expand=False)
+
+    yield Text.assemble((output.plain(one.label), "bold"), "  ", words.vitals(one))
+    if one.fullness is not None:
+        filled = round(_BAR * one.fullness)
+        bar = "#" * filled, "yellow" if one.fullness >= NEARLY_FULL else "green"
+        yield Text.assemble("  [", bar, ("." * (_BAR - filled), "dim"), "] ", words.usage(one))
+    if one.holders:
+        cells = {title: list(map(cell, one.holders)) for title, cell in _COLUMNS.items()}
+        cells = {title: column for title, column in cells.items() if any(column)}
+        table = Table(box=None, pad_edge=False, header_style="dim")
+        for title in cells:
+            side: Any = "right" if title in _NUMBERS else "left"
+            table.add_column(title, justify=side, no_wrap=title != "Process", overflow="fold")
+        for row in zip(*cells.values(), strict=True):
+            table.add_row(*(Text(output.plain(cell)) for cell in row))
+        yield indented(table)
+    elif one.holders is not None and not one.notes:
+        yield Text("  The driver lists no process.", "dim")
+    yield from (indented(Text(text, "yellow")) for text in words.cautions(one))
+    yield from (indented(Text(text, "dim")) for text in one.notes)
+    yield Text()
+
+
+def _gpu_as_json(one: Reading) -> dict[str, Any]:
+    return {
+        "uuid": one.gpu.uuid,
+        "name": one.gpu.name,
+        "memory_used": one.memory_used,
+        "memory_total": one.gpu.memory_total,
+        "load": one.load,
+        "temperature": one.temperature,
+        "power": one.power,
+        "power_limit": one.power_limit,
+        "throttles": one.throttles,
+        "notes": one.notes,
+        "processes": None if one.holders is None else list(map(_holder_as_json, one.holders)),
+    }
+
+
+def _holder_as_json(holder: Holder) -> dict[str, Any]:
+    program = holder.program
+    started = datetime.fromtimestamp(program.started, timezone.utc) if program.started else None
+    return {
+        "pid": program.pid,
+        "name": program.name,
+        "memory": holder.memory,
+        "over_reported": holder.over_reported,
+        "shared_memory": holder.shared_memory,
+        "user": program.user,
+        "started": started and started.isoformat(timespec="seconds"),
+    }
+
+
+def _libraries(pid: int, as_json: bool) -> int:
+    from cudamend.core.machine.live import loaded
+
+    program = programs.identify(pid)
+    files = loaded.files(program)
+    if as_json:
+        listed = [{"path": f.path, "library": f.library, "version": f.version} for f in files]
+        output.print_json({"pid": pid, "name": program.name, "loaded": listed})
+    elif files:
+        output.line(f"{program.name} has loaded:", "bold")
+        output.table([[f.title, f.version or "version unknown", f.path] for f in files])
+    else:
+        output.line(f"{program.name} has loaded no CUDA or cuDNN file.")
+    return 0

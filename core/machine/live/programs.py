@@ -1,0 +1,127 @@
+"""Who a PID is: its name, its user, and whether cudamend may end it."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+from cudamend.core.machine import host, prefixes, reading
+from cudamend.core.monitor import names
+from cudamend.core.monitor.readings import Program
+
+T = TypeVar("T")
+
+# These often run as the user, and take the session down with them.
+_DESKTOP = re.compile(
+    r"xorg|x|xwayland|xvnc|gnome-shell|mutter.*|kwin.*|plasmashell|cinnamon|muffin|marco|xfwm4"
+    r"|compiz|sway|hyprland|weston|cosmic-comp|niri|systemd.*|nvidia-(persistenced|cuda-mps.*)"
+    r"|(dwm|csrss|winlogon|explorer|logonui|fontdrvhost|vmwp|vmmem\w*|system)(\.exe)?",
+    re.IGNORECASE,
+)
+_SERVICE_ACCOUNTS = range(1000)
+_WINDOWS_KERNEL = 4
+
+
+def field(read: Callable[[], T]) -> T | None:
+    """A process can refuse any question, or end between two of them."""
+    try:
+        return read()
+    except (psutil.Error, OSError, ValueError):
+        return None
+
+
+def identify(pid: int) -> Program:
+    process = field(lambda: psutil.Process(pid))
+    if process is None:
+        why = "It has ended, or it runs where cudamend cannot see it, such as in another container."
+        return Program(pid, f"process {pid}", protected=why)
+    program = field(process.name) or f"process {pid}"
+    user = field(process.username)
+    system = _is_system(process, program)
+    return Program(
+        pid=pid,
+        name=names.printable(_name(process, program)),
+        user=user and user.rpartition("\\")[2],
+        started=field(process.create_time) or None,
+        system=system,
+        protected="It is part of the system." if system else _not_ours(process, user),
+        handle=process,
+    )
+
+
+def _is_system(process: psutil.Process, program: str) -> bool:
+    if _DESKTOP.fullmatch(program):
+        return True
+    if sys.platform == "win32":
+        in_windows = host.PATHS.contains(host.system_folders()[-1], field(process.exe) or "")
+        return process.pid <= _WINDOWS_KERNEL or in_windows
+    if process.pid == 1:
+        return True
+    # Anyone's container job runs as root, so a Python is never taken for a service.
+    users = field(process.uids)
+    service = users and users.real in _SERVICE_ACCOUNTS and users.real != os.getuid()
+    return bool(service) and not names.is_python(program)
+
+
+def _not_ours(process: psutil.Process, user: str | None) -> str | None:
+    if process.pid == os.getpid():
+        return "It is cudamend itself."
+    if user is None or user != field(psutil.Process().username):
+        return f"It belongs to {user or 'another user'}."
+    return None
+
+
+def _name(process: psutil.Process, program: str, generations: int = 2) -> str:
+    command = field(process.cmdline) or []
+    if not command or not names.is_python(command[0]):
+        return names.of_program(program)
+    task = names.task(command[1:])
+    if task.is_worker and generations and (parent := field(process.parent)):
+        return f"worker of {_name(parent, field(parent.name) or program, generations - 1)}"
+    variables = field(process.environ) or {}
+    notebook = _notebook(command, variables) if task.is_kernel else None
+    detail = notebook or _environment(process, command[0], variables)
+    return f"{task.title} ({detail})" if detail else task.title
+
+
+def _notebook(command: list[str], variables: dict[str, str]) -> str | None:
+    """Jupyter's server tells a kernel its notebook in two ways. VS Code uses neither."""
+    file = names.connection_file(command)
+    told = _patiently(lambda: reading.json_object(Path(file))) if file else None
+    for path in ((told or {}).get("jupyter_session"), variables.get("JPY_SESSION_NAME")):
+        if isinstance(path, str) and path.endswith(".ipynb"):
+            return names.file_name(path)
+    return None
+
+
+def _environment(process: psutil.Process, typed: str, variables: dict[str, str]) -> str | None:
+    # The real executable of a venv's process is its base Python, so that is the last resort.
+    parent = field(process.parent) if host.IS_WINDOWS else None
+    redirector = field(parent.exe) if parent else None
+    if not (redirector and names.is_python(redirector) and parent):
+        redirector = None
+    elif (field(parent.cmdline) or [])[1:] != (field(process.cmdline) or [])[1:]:
+        redirector = None  # a Python that merely started this one
+
+    def label() -> str | None:
+        if os.path.dirname(typed):
+            started = os.path.join(variables.get("PWD") or field(process.cwd) or "", typed)
+        else:
+            started = shutil.which(typed, path=variables.get("PATH", "")) or ""
+        real = field(process.exe)
+        if real and not (os.path.exists(started) and os.path.samefile(started, real)):
+            started = ""  # it has changed its folder or its PATH since
+        pythons = (Path(python) for python in (redirector, started, real) if python)
+        return next(filter(None, map(prefixes.label, pythons)), None)
+
+    return _patiently(label)
+
+
+def _patiently(work: Callable[[], T]) -> T | None:
+    """The files that a process names may lie on a dead network drive."""
+    return field(lambda: reading.within(1.0, work))

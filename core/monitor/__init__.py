@@ -1,0 +1,1 @@
+"""What the monitor makes of its readings. Nothing here touches the computer."""

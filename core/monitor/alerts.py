@@ -1,0 +1,104 @@
+"""When the tray speaks up: once for each piece of news, and never in a stream."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cudamend.core import wording
+from cudamend.core.monitor import words
+from cudamend.core.monitor.readings import Holder, Program, Reading, Sample
+from cudamend.core.settings import Settings
+
+STAYS = 60.0  # seconds above the level, or below it, before that counts
+IDLE = 30 * 60.0
+MUCH = 0.25  # of the card
+APART = 10 * 60.0  # between any two notices
+AGAIN = 12 * 3600.0  # before a rerun of the same script is news
+_MARGIN = 0.05  # hovering about the level is one spell, not many
+
+
+class Notice(NamedTuple):
+    title: str
+    text: str
+
+
+@dataclass
+class _Spell:
+    """A time for which a card has been full."""
+
+    above_since: float | None = None
+    below_since: float | None = None
+    told: bool = False
+
+
+class Alerts:
+    def __init__(self) -> None:
+        self._spells: dict[str, _Spell] = {}
+        self._blamed: dict[str, float] = {}
+        self._idlers: set[Program] = set()
+        self._last = -APART - AGAIN
+
+    def update(self, sample: Sample, settings: Settings) -> Notice | None:
+        now = sample.time
+        self._blamed = {name: when for name, when in self._blamed.items() if now - when < AGAIN}
+        if sample.readings and all(reading.state != "failed" for reading in sample.readings):
+            self._idlers &= {h.program for r in sample.readings for h in r.holders or ()}
+        full = [r for r in sample.readings if self._stays_full(r, settings.level / 100, now)]
+        if now - self._last < APART:
+            return None
+        notice = next(self._news(sample, full, settings), None)
+        if notice:
+            self._last = now
+        return notice
+
+    def _stays_full(self, reading: Reading, level: float, now: float) -> bool:
+        if reading.fullness is None and reading.state != "asleep":
+            return False
+        fullness = reading.fullness or 0
+        spell = self._spells.setdefault(reading.key, _Spell())
+        spell.above_since = _since(spell.above_since, fullness >= level, now)
+        spell.below_since = _since(spell.below_since, fullness < level - _MARGIN, now)
+        if spell.below_since is not None and now - spell.below_since >= STAYS:
+            spell.told = False
+        return not spell.told and spell.above_since is not None and now - spell.above_since >= STAYS
+
+    def _news(self, sample: Sample, full: list[Reading], settings: Settings) -> Iterator[Notice]:
+        for reading in full if settings.notify_full else ():
+            self._spells[reading.key].told = True
+            title = f"{reading.label}: VRAM is {reading.fullness:.0%} full"
+            holder = next(iter(reading.biggest), None)
+            subject = holder.program.name if holder and holder.trusted_memory else reading.key
+            if subject not in self._blamed:
+                self._blamed[subject] = sample.time
+                if holder and (holder.idle_for or 0) >= IDLE:
+                    self._idlers.add(holder.program)
+                yield Notice(title, _blame(reading))
+        for reading in sample.readings if settings.notify_idle else ():
+            for holder in reading.biggest:
+                if holder.program not in self._idlers and _hogs(holder, reading):
+                    self._idlers.add(holder.program)
+                    self._blamed[holder.program.name] = sample.time
+                    yield Notice(f"{reading.label}: an idle process holds VRAM", _holds(holder))
+
+
+def _since(began: float | None, holds: bool, now: float) -> float | None:
+    return (now if began is None else began) if holds else None
+
+
+def _hogs(holder: Holder, reading: Reading) -> bool:
+    total = reading.gpu.memory_total
+    return bool(total and holder.trusted_memory >= MUCH * total and (holder.idle_for or 0) >= IDLE)
+
+
+def _holds(holder: Holder) -> str:
+    idle = f", and has been {words.idle(holder)}" if words.idle(holder) else ""
+    return f"{holder.program.name} holds {words.memory(holder)}{idle}."
+
+
+def _blame(reading: Reading) -> str:
+    holders = reading.biggest
+    if holders and holders[0].trusted_memory:
+        return _holds(holders[0])
+    names = [holder.program.name for holder in holders if not holder.program.system][:3]
+    users = f" Among its users: {wording.listing(names)}." if names else ""
+    return f"{words.usage(reading)} is in use.{users}"

@@ -1,0 +1,72 @@
+"""One moment of the GPUs. What is not known is None, never 0."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from cudamend.core.snapshot import Driver, Gpu
+
+State = Literal["awake", "asleep", "failed"]
+
+QUIET_LOAD = 5  # drawing a desktop takes a few percent
+NEARLY_FULL = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    """One process for as long as it lives. Another that gets its PID is another Program."""
+
+    pid: int
+    name: str
+    user: str | None = None
+    started: float | None = None  # seconds since the epoch
+    system: bool = False
+    protected: str | None = None  # why cudamend will not end it
+    handle: object = None  # the machine layer's hold on it
+
+
+@dataclass(frozen=True)
+class Holder:
+    program: Program
+    memory: int | None
+    over_reported: bool = False  # more than the whole card has in use: a fault of Windows
+    shared_memory: int | None = None  # what it keeps for the GPU in the computer's own memory
+    spilling: bool = False
+    load: int | None = None
+    idle_for: float | None = None  # seconds, counted from when we began to watch
+
+    @property
+    def trusted_memory(self) -> int:
+        return 0 if self.over_reported else self.memory or 0
+
+
+@dataclass(frozen=True)
+class Reading:
+    key: str  # the same from one sample to the next
+    label: str
+    gpu: Gpu
+    state: State = "awake"
+    memory_used: int | None = None
+    load: int | None = None
+    temperature: int | None = None
+    power: float | None = None  # watts
+    power_limit: float | None = None
+    throttles: tuple[str, ...] = ()
+    holders: tuple[Holder, ...] | None = None  # largest first; None if they cannot be listed
+    notes: tuple[str, ...] = ()  # why a figure is missing or odd
+
+    @property
+    def fullness(self) -> float | None:
+        total = self.gpu.memory_total
+        return self.memory_used / total if self.memory_used is not None and total else None
+
+    @property
+    def biggest(self) -> list[Holder]:
+        """The holders to blame, in order: a figure that cannot be true counts for nothing."""
+        return sorted(self.holders or (), key=lambda holder: -holder.trusted_memory)
+
+
+@dataclass(frozen=True)
+class Sample:
+    time: float  # on the monotonic clock
+    readings: tuple[Reading, ...] = ()
+    driver: Driver | None = None  # only where it does not work

@@ -1,0 +1,55 @@
+"""A sample in the few lines that a tooltip or a menu has room for."""
+
+import textwrap
+
+from cudamend.core.monitor import words
+from cudamend.core.monitor.readings import Holder, Reading, Sample
+
+LONGEST_TOOLTIP = 127  # Windows cuts it there
+_MOST_HOLDERS, _MOST_TO_END = 5, 10
+_MENU_WIDTH, _TOOLTIP_NAME = 60, 36
+
+
+def holding(holder: Holder) -> str:
+    facts = [] if holder.memory is None else [words.memory(holder)]
+    facts += filter(None, [words.idle(holder)])
+    return f"{holder.program.name}: {', '.join(facts)}" if facts else holder.program.name
+
+
+def _heading(reading: Reading) -> str:
+    return f"{reading.label}: {words.usage(reading)}"
+
+
+def lines(sample: Sample) -> list[str]:
+    if problem := words.problem(sample):
+        return textwrap.wrap(problem, _MENU_WIDTH)
+    each = max(1, _MOST_HOLDERS // len(sample.readings))
+    return [
+        line
+        for one in sample.readings
+        for line in (_heading(one), *(f"    {holding(holder)}" for holder in one.biggest[:each]))
+    ]
+
+
+def endable(sample: Sample) -> list[Holder]:
+    """The biggest first, and once each however many GPUs they use."""
+    holders = [h for one in sample.readings for h in one.holders or () if not h.program.protected]
+    holders.sort(key=lambda holder: -holder.trusted_memory)
+    first = {holder.program: holder for holder in reversed(holders)}
+    return [holder for holder in holders if first[holder.program] is holder][:_MOST_TO_END]
+
+
+def tooltip(sample: Sample) -> str:
+    """The fullest GPU, and as many of its holders as fit."""
+    if problem := words.problem(sample):
+        return textwrap.shorten(problem, LONGEST_TOOLTIP, placeholder="…")
+    fullest = max(sample.readings, key=lambda one: -1 if one.fullness is None else one.fullness)
+    text = _heading(fullest)[:LONGEST_TOOLTIP]
+    for holder in fullest.biggest[:3]:
+        name = holder.program.name
+        line = name if len(name) <= _TOOLTIP_NAME else f"{name[: _TOOLTIP_NAME - 1]}…"
+        line += "" if holder.memory is None else f": {words.memory(holder)}"
+        if len(text) + 1 + len(line) > LONGEST_TOOLTIP:
+            break
+        text += f"\n{line}"
+    return text

@@ -1,0 +1,1 @@
+"""The live panel, its own window, and the tray."""

@@ -1,0 +1,124 @@
+"""The table of processes: every column in the window, two lines to a row in the wizard."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics, QPainter
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeView,
+)
+
+from cudamend.core.monitor import words
+from cudamend.core.monitor.readings import Program, Sample
+from cudamend.gui import theme
+from cudamend.gui.monitor.feed import Feed
+from cudamend.gui.monitor.rows import COLUMNS, GPU, MEMORY, NAME, Index, Row, Rows
+
+_SWATCH = 9
+_PADDING = 20  # beside a cell's text; in a heading, it holds the sort arrow
+
+
+class ProcessTable(QTreeView):
+    chosen = Signal()
+
+    def __init__(self, feed: Feed, compact: bool) -> None:
+        super().__init__()
+        self._compact = compact
+        self.rows = Rows(feed, self)
+        self.setModel(self.rows)
+        self.setAccessibleName("Processes on the GPU")
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setIconSize(QSize(_SWATCH, _SWATCH))
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setSortingEnabled(True)
+        self.sortByColumn(MEMORY, Qt.SortOrder.DescendingOrder)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionsMovable(False)
+        self.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        if compact:
+            self.setItemDelegate(_TwoLines(self))
+        self.selectionModel().selectionChanged.connect(self.chosen)
+
+    @property
+    def selected(self) -> Row | None:
+        indexes = self.selectionModel().selectedIndexes()
+        return self.rows.rows[indexes[0].row()] if indexes else None
+
+    @property
+    def program(self) -> Program | None:
+        return self.selected.holder.program if self.selected else None
+
+    def show_sample(self, sample: Sample) -> None:
+        rows = [Row(one, holder) for one in sample.readings for holder in one.holders or ()]
+        # Qt would pass the selection to a neighbour, which End process would then aim at.
+        if self.selected and self.selected.key not in {row.key for row in rows}:
+            self.selectionModel().clear()
+        self.rows.show_rows(rows)
+        metrics = self.fontMetrics()
+        for number, column in list(enumerate(COLUMNS))[MEMORY:]:
+            texts = set(map(column.text, rows)) - {""}
+            if self._compact:
+                shown = number == MEMORY
+                below = {_lines(row, number)[1] for row in rows} if shown else set()
+                widths = [*map(QFontMetrics(_smaller(self.font())).horizontalAdvance, below)]
+            else:
+                shown = number == MEMORY or bool(texts and (number != GPU or sample.readings[1:]))
+                widths = []
+            self.setColumnHidden(number, not shown)
+            if shown:
+                heading = metrics.horizontalAdvance(column.title) + _PADDING
+                widest = max([heading, *widths, *map(metrics.horizontalAdvance, texts)])
+                self.setColumnWidth(number, widest + (_PADDING // 2 if self._compact else _PADDING))
+
+
+def _lines(row: Row, column: int) -> tuple[str, str]:
+    if column != NAME:
+        return words.memory(row.holder), words.activity(row.holder)
+    program = row.holder.program
+    title, bracket, detail = program.name.partition(" (")
+    if bracket and detail.endswith(")"):
+        return title, detail[:-1]
+    return program.name, program.user or ""
+
+
+def _smaller(font: QFont) -> QFont:
+    smaller = QFont(font)
+    smaller.setPointSizeF(font.pointSizeF() - 1)
+    return smaller
+
+
+class _TwoLines(QStyledItemDelegate):
+    def __init__(self, table: ProcessTable) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, 2 * self._table.fontMetrics().height() + 8)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        table, named = self._table, index.column() == NAME
+        table.style().drawPrimitive(
+            QStyle.PrimitiveElement.PE_PanelItemViewItem, option, painter, table
+        )
+        box = table.visualRect(index).adjusted(4, 4, 0 if named else -4, -4)
+        box.setHeight(box.height() // 2)
+        if named:
+            swatch = index.data(Qt.ItemDataRole.DecorationRole)
+            painter.fillRect(box.left(), box.center().y() - 3, _SWATCH, _SWATCH, swatch)
+            box.setLeft(box.left() + _SWATCH + 6)
+        side = Qt.AlignmentFlag.AlignLeft if named else Qt.AlignmentFlag.AlignRight
+        looks = ((table.font(), "text"), (_smaller(table.font()), "muted"))
+        lines = _lines(table.rows.rows[index.row()], index.column())
+        painter.save()
+        for text, (font, colour) in zip(lines, looks, strict=True):
+            painter.setFont(font)
+            painter.setPen(theme.colour(colour))
+            fitted = QFontMetrics(font).elidedText(text, table.textElideMode(), box.width())
+            painter.drawText(box, side | Qt.AlignmentFlag.AlignVCenter, fitted)
+            box.translate(0, box.height())
+        painter.restore()

@@ -1,0 +1,85 @@
+"""The panel's three homes: its own window, the wizard's side, and a stand-in for the tray."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QWidget
+
+from cudamend.gui import theme, widgets
+from cudamend.gui.monitor import actions
+from cudamend.gui.monitor.feed import Feed
+from cudamend.gui.monitor.panel import Panel
+from cudamend.gui.widgets import Text, button, column, row
+
+
+class _Window(QMainWindow):
+    def __init__(self, size: QSize, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("cudamend monitor")
+        self.setWindowIcon(theme.icon())
+        self.resize(size.boundedTo(self.screen().availableSize() - QSize(20, 40)))
+
+    def present(self) -> None:
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.show()
+        self.raise_()
+        self.activateWindow()
+
+
+class MonitorWindow(_Window):
+    def __init__(self, feed: Feed, parent: QWidget | None = None) -> None:
+        super().__init__(QSize(900, 600), parent)
+        self.setMinimumSize(700, 420)
+        self.panel = Panel(feed, compact=False)
+        self.setCentralWidget(widgets.boxed(column(self.panel), "page", (16, 14)))
+
+
+class SmallWindow(_Window):
+    """For a desktop with no tray. It holds the tray's menu and shows its notifications."""
+
+    closed = Signal()
+
+    def __init__(self, feed: Feed, menu: QMenu) -> None:
+        super().__init__(QSize(310, 540))
+        self.setMinimumSize(280, 440)
+        self.panel = Panel(feed, compact=True)
+        self._notice = Text("This desktop has no tray, so cudamend stays in this window.")
+        self._banner = widgets.boxed(row(self._notice), "banner", (12, 8))
+        dismiss = button("OK", self._banner.hide, "link")
+        self._banner.layout().addWidget(dismiss)  # type: ignore[union-attr]
+        options = button("&Menu", None, "menu")
+        options.setMenu(menu)
+        body = widgets.boxed(column(self.panel, options, spacing=8), "page", (12, 12))
+        self.setCentralWidget(widgets.boxed(column(self._banner, body, spacing=0)))
+
+    def notify(self, text: str) -> None:
+        self._notice.show_text(text)
+        self._banner.show()
+        self.windowHandle().alert(0)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.closed.emit()
+
+
+class SidePanel(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("monitor")
+        self.setFixedWidth(268)
+        self._feed = Feed(self)
+        self._window: MonitorWindow | None = None
+        self.panel = Panel(self._feed, compact=True)
+        links = row(
+            button("Open monitor", self._on_open, "link"),
+            None,
+            button("Keep in the tray", lambda: actions.launch(self, "tray"), "link"),
+            spacing=0,
+        )
+        layout = column(Text("THIS COMPUTER, LIVE", "caption"), spacing=10)
+        layout.addWidget(self.panel, 1)
+        layout.addLayout(links)
+        layout.setContentsMargins(12, 20, 12, 12)
+        self.setLayout(layout)
+
+    def _on_open(self) -> None:
+        self._window = self._window or MonitorWindow(self._feed, self)
+        self._window.present()

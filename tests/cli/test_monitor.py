@@ -1,0 +1,88 @@
+import time
+
+import pytest
+from rich.console import Console
+
+from cudamend.cli import monitor, output
+from cudamend.core.machine.live import sample
+
+
+def test_once_as_json(computer, holders, cudamend):
+    small, big = holders.script("small.py"), holders.script()
+    computer.driver().hold({small: 100, big: 3000}, throttles=4)
+    status, tree = cudamend("monitor", "--once", "--json")
+    (gpu,) = tree["gpus"]
+    processes = gpu.pop("processes")
+    assert (status, tree["problem"]) == (0, None)
+    assert gpu == {
+        "uuid": "GPU-00000001-0000-0000-0000-000000000000",
+        "name": "NVIDIA GeForce RTX 3060",
+        "memory_used": 3400 << 20,
+        "memory_total": 12 << 30,
+        "load": 0,
+        "temperature": 61,
+        "power": 34.5,
+        "power_limit": 170,
+        "throttles": ["it is at its power limit"],
+        "notes": [],
+    }
+    assert [(p["pid"], p["name"].split()[0], p["memory"]) for p in processes] == [
+        (big, "train.py", 3000 << 20),
+        (small, "small.py", 100 << 20),
+    ]
+    assert set(processes[0]) == {
+        *("pid", "name", "memory", "over_reported", "shared_memory", "user", "started")
+    }
+    assert not computer.scene.is_held()
+
+
+def test_once_as_text(computer, holders, cudamend):
+    pid = holders.script("[red]a.py")
+    computer.driver().hold({pid: 3000})
+    status, text = cudamend("monitor")
+    assert status == 0
+    assert "3.2 GB of 12.0 GB" in text
+    assert f"{pid} [red]a.py" in text
+
+
+def test_no_driver_is_an_answer_and_a_broken_one_a_failure(computer, cudamend):
+    status, tree = cudamend("monitor", "--once", "--json")
+    assert (status, tree["gpus"]) == (0, [])
+    assert "No NVIDIA driver" in tree["problem"]
+    computer.driver(error=18)
+    assert cudamend("monitor", "--once")[0] == 1
+
+
+def test_a_hung_driver_does_not_hang_the_command(computer, cudamend, monkeypatch):
+    scene = computer.driver(hang=1)
+    monkeypatch.setattr(sample, "PATIENCE", 0.2)
+    status, text = cudamend("monitor", "--once")
+    scene.set(hang=0)
+    assert (status, text) == (1, "The NVIDIA driver does not answer (it has hung).")
+
+
+def test_live_goes_on_through_a_reset_until_ctrl_c(computer, monkeypatch):
+    scene = computer.driver(used_mb=1024)
+    steps = [{"resets": 1}, {"used_mb": 2048}]
+
+    class Clock:
+        monotonic = time.monotonic
+
+        def sleep(_):
+            if not steps:
+                raise KeyboardInterrupt
+            scene.set(**steps.pop(0))
+
+    terminal = Console(force_terminal=True, legacy_windows=False, _environ={})
+    monkeypatch.setattr(monitor, "time", Clock)
+    with monkeypatch.context() as patch, terminal.capture() as captured:
+        patch.setattr(output, "console", lambda: terminal)
+        assert monitor._live() == 0
+    text = captured.get()
+    assert text.index("1.0 GB of") < text.index("does not answer") < text.index("2.0 GB of")
+
+
+@pytest.mark.parametrize("pid", ["0", "-3", "x", "9" * 30])
+def test_a_bad_pid(cudamend, pid):
+    with pytest.raises(SystemExit, match="2"):
+        cudamend("monitor", "--libraries", pid)

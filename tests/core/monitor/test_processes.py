@@ -1,0 +1,190 @@
+"""Naming, timing, inspecting and ending real processes."""
+
+import json
+import os
+import sys
+import time
+import venv
+from pathlib import Path
+
+import psutil
+import pytest
+
+from cudamend.core import libraries
+from cudamend.core.errors import CudamendError
+from cudamend.core.machine import prefixes
+from cudamend.core.machine.live import ending, loaded
+from cudamend.core.machine.live.programs import identify
+from cudamend.core.monitor import names, words
+from tests.standins import installs
+from tests.standins.build import WINDOWS, cudnn, plant
+from tests.standins.holders import BUSY, STUBBORN, WAIT
+
+linux_only = pytest.mark.skipif(WINDOWS, reason="needs Linux")
+windows_only = pytest.mark.skipif(not WINDOWS, reason="needs Windows")
+
+
+class TestNames:
+    @pytest.mark.parametrize(
+        ("command", "title"),
+        [
+            ("train.py --config a.py", "train.py"),
+            (r"-u -W ignore -X utf8 C:\work\train.py", "train.py"),
+            ("-um pkg.train", "pkg.train"),
+            ("/home/a/tool/__main__.py", "tool"),
+            ("-m ipykernel_launcher -f kernel-1.json", "Jupyter kernel"),
+            ("-Xfrozen_modules=off -m spyder_kernels.console", "Spyder console"),
+            ("/pycharm/pydevd.py --port 1 --file /a/fit.py", "fit.py"),
+            ("-m torch.distributed.run --nproc 2 fit.py", "fit.py"),
+            ("/env/bin/streamlit run app.py", "app.py"),
+            ("-c print(1)", "Python command"),
+            ("-i", "Python console"),
+        ],
+    )
+    def test_command_lines(self, command, title):
+        assert names.task(command.split()).title == title
+
+    def test_a_name_cannot_break_a_line_or_fill_a_screen(self):
+        assert names.printable("a\n\x1b[2Jb\u202e") == "a??[2Jb?"
+        assert len(names.printable("x" * 5000)) == 90
+
+    def test_a_script_in_a_real_venv(self, holders, home):
+        builder = venv.EnvBuilder(symlinks=not WINDOWS)
+        builder.create(home / "thesis/.venv")
+        python = builder.ensure_directories(home / "thesis/.venv").env_exe
+        program = identify(holders.script("träin.py", python=python))
+        assert program.name == "träin.py (venv: thesis)"
+        assert program.user == psutil.Process().username().rpartition("\\")[2]
+        assert abs(program.started - time.time()) < 120
+        assert (program.system, program.protected) == (False, None)
+
+    @pytest.mark.parametrize(
+        ("prefix", "label"),
+        [("miniconda3/envs/tf210", "conda: tf210"), ("anaconda3", "conda: base")],
+    )
+    def test_conda(self, home, prefix, label):
+        assert prefixes.label(installs.conda(home / prefix)[0]) == label
+
+    @pytest.mark.parametrize("way", ["file", "variable"])
+    def test_a_kernel_is_named_after_its_notebook(self, holders, tmp_path, way):
+        (tmp_path / "ipykernel_launcher.py").write_text(WAIT)
+        told = {"jupyter_session": "/a/analysis.ipynb"} if way == "file" else {}
+        (tmp_path / "k.json").write_text(json.dumps(told))
+        variables = os.environ | ({} if told else {"JPY_SESSION_NAME": "b/analysis.ipynb"})
+        command = (sys.executable, "-m", "ipykernel_launcher", "-f", tmp_path / "k.json")
+        pid = holders.start(*command, cwd=tmp_path, env=variables)
+        assert identify(pid).name == "Jupyter kernel (analysis.ipynb)"
+
+
+class TestIdleness:
+    def test_it_counts_up_and_gpu_work_ends_it(self, watch, scene, holders):
+        pid = holders.script()
+        scene.hold({pid: 3000})
+        assert watch.holder().idle_for is None
+        assert words.activity(watch.holder(after=40 * 60)) == "idle for 40 min"
+        scene.set(working={pid: 55}, load=55)
+        assert words.activity(watch.holder()) == "55% busy"
+        scene.set(working={}, load=0)
+        assert watch.holder().idle_for == 2
+
+    def test_work_on_the_cpu_is_not_idleness(self, watch, scene, holders):
+        pid = holders.script(first=BUSY)
+        scene.hold({pid: 3000})
+        watch.sample()
+        process = psutil.Process(pid)
+        before = sum(process.cpu_times()[:2])
+        while sum(process.cpu_times()[:2]) < before + 0.2:
+            time.sleep(0.02)
+        assert watch.holder().idle_for is None
+
+    def test_nobody_is_idle_while_the_card_works_for_nobody_named(self, watch, scene, holders):
+        scene.hold({holders.script(): 3000}, load=90, ProcessUtilization=3)
+        assert [watch.holder(after=3600).idle_for for _ in range(2)] == [None, None]
+
+    def test_one_is_idle_while_another_works(self, watch, scene, holders):
+        idle, busy = holders.script(), holders.script()
+        scene.hold({idle: 3000, busy: 100}, load=90, working={busy: 90})
+        watch.sample()
+        assert [h.idle_for for h in watch.gpu(after=600).holders] == [600, None]
+
+
+def test_the_files_a_process_has_loaded(holders, home, cudamend):
+    file = plant(cudnn(7605), home / "lib" / libraries.file_name("cudnn", "7", WINDOWS))
+    pid = holders.script(first=f"import ctypes; ctypes.CDLL({str(file)!r})")
+    status, tree = cudamend("monitor", "--libraries", pid, "--json")
+    assert status == 0
+    assert [(f["library"], f["version"], Path(f["path"])) for f in tree["loaded"]] == [
+        ("cudnn", "7.6.5", file)
+    ]
+    assert loaded.files(identify(holders.script())) == []
+    holders.stop(pid)
+    assert cudamend("monitor", "--libraries", pid) == (
+        1,
+        f"cudamend: process {pid} is not running.",
+    )
+
+
+def inherited(program):
+    """As if `program` were an earlier process whose PID the running one has got."""
+    process = program.handle
+    process._ident = (process.pid, process._ident[1] - 1000)
+    return program
+
+
+class TestEnding:
+    @linux_only
+    def test_it_is_given_the_chance_to_save(self, holders, home):
+        save = "import signal; signal.signal(15, lambda *_: (open('saved', 'w'), exit()))"
+        assert ending.ask(identify(holders.script(first=save))) == "ended"
+        assert (home / "saved").exists()
+
+    @windows_only
+    def test_a_window_is_asked_to_close(self, holders, tmp_path):
+        window = (
+            "import os; from PySide6.QtWidgets import *; app = QApplication([]); w = QWidget();"
+            "w.show(); print(os.getpid(), flush=True); app.exec(); open('saved', 'w')"
+        )
+        pid = holders.start(sys.executable, "-c", window, cwd=tmp_path)
+        assert ending.ask(identify(pid)) == "ended"
+        assert (tmp_path / "saved").exists()
+
+    def test_asking_never_forces(self, holders, monkeypatch):
+        pid = holders.script(first=STUBBORN)
+        program = identify(pid)
+        with monkeypatch.context() as patch:
+            patch.setattr(ending, "PATIENCE", 0.2)
+            assert ending.ask(program) == ("unreachable" if WINDOWS else "ignored")
+        assert holders.runs(pid)
+        ending.force(program)
+        assert not holders.runs(pid)
+
+    def test_a_reused_pid_is_left_alone(self, holders):
+        pid = holders.script()
+        assert ending.ask(inherited(identify(pid))) == "ended"
+        ending.force(inherited(identify(pid)))
+        assert holders.runs(pid)
+
+    def test_a_reused_pid_is_named_anew(self, watch, scene, holders):
+        scene.hold({holders.script(): 300})
+        earlier = inherited(watch.holder().program)
+        assert watch.holder().program is not earlier
+
+    @pytest.mark.parametrize(
+        ("question", "answer", "why"),
+        [
+            ("username", "someone", "It belongs to someone."),
+            ("username", None, "It belongs to another user."),
+            ("name", "dwm.exe", "It is part of the system."),
+            ("name", "Xorg", "It is part of the system."),
+        ],
+    )
+    def test_what_is_not_the_users_own(self, holders, monkeypatch, question, answer, why):
+        pid, ask = holders.script(), getattr(psutil.Process, question)
+        monkeypatch.setattr(psutil.Process, question, lambda p: answer if p.pid == pid else ask(p))
+        for end in (ending.ask, ending.force):
+            with pytest.raises(CudamendError, match=why):
+                end(identify(pid))
+        assert holders.runs(pid)
+
+    def test_cudamend_itself(self):
+        assert identify(os.getpid()).protected == "It is cudamend itself."

@@ -1,0 +1,35 @@
+import threading
+
+import pytest
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import delete, isValid
+
+from cudamend.gui import theme
+from tests.gui.driving import wait_for
+
+
+@pytest.fixture(scope="session")
+def application(qapp):
+    theme.follow_system(qapp)
+    qapp.setQuitOnLastWindowClosed(False)
+    return qapp
+
+
+@pytest.fixture
+def opened(application, qtbot, computer):
+    """What a test adds to this list is taken down, once its work has stopped."""
+    objects, before = [], set(threading.enumerate())
+
+    def stopped():
+        for timer in (timer for one in objects for timer in one.findChildren(QTimer)):
+            timer.stop()
+        return set(threading.enumerate()) <= before
+
+    yield objects
+    for window in QApplication.topLevelWidgets():
+        window.hide()
+    wait_for(stopped, "work would outlive the scratch home")
+    for one in sorted(objects, key=lambda one: not isinstance(one, QWidget)):
+        if isValid(one):
+            delete(one)
