@@ -18,7 +18,7 @@ class GpuView(QFrame):
         self._vitals, self._notes = Text("", "muted"), Text("", "muted")
         self._cautions = Text("", "caution")
         self.bar = SplitBar(12 if compact else 24)
-        self._graph = Graph(past, key, 62 if compact else 80)
+        self._graph = Graph(past, key, 80 if compact else 104)
         figures = column(self._name, self._usage, self.bar, self._vitals, spacing=4)
         if compact:
             body = column(figures, self._graph, self._cautions, self._notes)

@@ -1,16 +1,21 @@
-"""One tray for each user of a computer. A later start passes its request to the first."""
+"""One tray for each user of a computer. A later start leaves its request for the first.
 
-import hashlib
+The requests are empty files, as Qt's local sockets would add a network library to the tray.
+"""
+
+import contextlib
 import os
 import time
-from functools import partial
+import zlib
+from pathlib import Path
+from typing import Literal, get_args
 
-from PySide6.QtCore import QLockFile, QObject, Signal
-from PySide6.QtNetwork import QLocalServer, QLocalSocket
+from PySide6.QtCore import QFileSystemWatcher, QLockFile, QObject, Signal
 
 from cudamend.core.errors import CudamendError
 from cudamend.core.machine import host
 
+Request = Literal["show", "quit"]
 _PATIENCE = 10.0
 
 
@@ -19,57 +24,50 @@ class Instance(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._folder = host.data_folder()
         # The computers of a cluster share one home folder.
-        owner = os.fsencode(self._folder) + os.fsencode(host.identity()[1])
-        self._name = f"cudamend-tray-{hashlib.sha256(owner).hexdigest()[:16]}"
-        self._lock = QLockFile(str(self._folder / f"{self._name}.lock"))
+        computer = zlib.crc32(os.fsencode(host.identity()[1]))
+        self._folder = host.data_folder() / "tray" / f"{computer:08x}"
+        self._lock = QLockFile(str(self._folder / "lock"))
         self._lock.setStaleLockTime(0)  # stale only once its process has gone
-        self._server = QLocalServer(self)
-        self._server.setSocketOptions(QLocalServer.SocketOption.UserAccessOption)
-        self._server.newConnection.connect(self._on_connected)
 
-    def claim(self, otherwise: str) -> bool:
-        """Become the one, or send `otherwise` to the one there is."""
+    def claim(self, otherwise: Request) -> bool:
+        """Become the one, or have the one there is carry out `otherwise`."""
+        request = self._folder / otherwise
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise CudamendError(f"Cannot make {self._folder}: {error.strerror}.") from error
-        deadline = time.monotonic() + _PATIENCE
-        while not self._lock.tryLock(0):
-            if self._lock.error() != QLockFile.LockError.LockFailedError:
-                raise CudamendError(f"Cannot write to {self._folder}.")
-            if self._send(otherwise):
+            if not self._lock.tryLock(0) and self._is_taken_up(request):
                 return False
-            if time.monotonic() > deadline:
-                raise CudamendError("The tray is running already, but does not answer.")
-            time.sleep(0.1)  # it may be starting or stopping
-        QLocalServer.removeServer(self._name)  # a crash leaves its socket behind
-        self._server.listen(self._name)
+        except OSError as error:
+            raise CudamendError(f"Cannot write to {self._folder}: {error.strerror}.") from error
+        self._requests()  # any that lie here were meant for an earlier tray
+        watcher = QFileSystemWatcher([str(self._folder)], self)
+        watcher.directoryChanged.connect(self._on_changed)
         return True
 
     def release(self) -> None:
-        self._server.close()
         self._lock.unlock()
 
-    def _send(self, request: str) -> bool:
-        socket = QLocalSocket()
-        socket.connectToServer(self._name)
-        if not socket.waitForConnected(1000):
-            return False
-        socket.write(f"{request}\n".encode())
-        socket.waitForBytesWritten(1000)
-        socket.waitForDisconnected(1000)
-        return socket.state() == QLocalSocket.LocalSocketState.UnconnectedState
+    def _is_taken_up(self, request: Path) -> bool:
+        """False if the other tray stopped first, which leaves the lock to us."""
+        deadline = time.monotonic() + _PATIENCE
+        request.touch()
+        while time.monotonic() < deadline:
+            time.sleep(0.1)
+            if not request.exists():
+                return True
+            if self._lock.tryLock(0):
+                return False
+        request.unlink(missing_ok=True)
+        raise CudamendError("The tray is running already, but does not answer.")
 
-    def _on_connected(self) -> None:
-        while socket := self._server.nextPendingConnection():
-            socket.disconnected.connect(socket.deleteLater)
-            socket.readyRead.connect(partial(self._on_readable, socket))
-            self._on_readable(socket)
+    def _requests(self) -> list[str]:
+        taken = []
+        for request in get_args(Request):
+            with contextlib.suppress(OSError):
+                (self._folder / request).unlink()
+                taken.append(request)
+        return taken
 
-    def _on_readable(self, socket: QLocalSocket) -> None:
-        if socket.canReadLine():
-            request = bytes(socket.readLine().data()).decode(errors="replace").strip()
-            socket.disconnectFromServer()
+    def _on_changed(self) -> None:
+        for request in self._requests():
             self.asked.emit(request)

@@ -13,6 +13,7 @@ from cudamend.gui.monitor.feed import Feed
 
 Index = QModelIndex | QPersistentModelIndex
 _ROLE = Qt.ItemDataRole
+_DOWN = Qt.SortOrder.DescendingOrder
 _ROOT = QModelIndex()
 
 
@@ -63,7 +64,7 @@ class Rows(QAbstractTableModel):
         super().__init__(parent)
         self._feed = feed
         self.rows: list[Row] = []
-        self._order = MEMORY, Qt.SortOrder.DescendingOrder
+        self._order = MEMORY, _DOWN
 
     def show_rows(self, rows: list[Row]) -> None:
         fresh = {row.key: row for row in rows}
@@ -84,8 +85,8 @@ class Rows(QAbstractTableModel):
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._order = column, order
-        backwards = order == Qt.SortOrder.DescendingOrder
-        ordered = sorted(self.rows, key=COLUMNS[column].sort_key, reverse=backwards)
+        self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, GPU)
+        ordered = sorted(self.rows, key=COLUMNS[column].sort_key, reverse=order == _DOWN)
         places = {row.key: number for number, row in enumerate(ordered)}
         moves = [places[row.key] for row in self.rows]
         if moves != sorted(moves):
@@ -104,7 +105,9 @@ class Rows(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if role == _ROLE.TextAlignmentRole:
             return _alignment(section)
-        return COLUMNS[section].title if role == _ROLE.DisplayRole else None
+        # Qt's own arrow would be drawn over a heading that is set to the right.
+        arrow = "" if section != self._order[0] else " ↓" if self._order[1] == _DOWN else " ↑"
+        return COLUMNS[section].title + arrow if role == _ROLE.DisplayRole else None
 
     def data(self, index: Index, role: int = 0) -> Any:
         if not index.isValid():

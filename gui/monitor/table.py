@@ -36,6 +36,7 @@ class ProcessTable(QTreeView):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setSortingEnabled(True)
         self.sortByColumn(MEMORY, Qt.SortOrder.DescendingOrder)
+        self.header().setSortIndicatorShown(False)
         self.header().setStretchLastSection(False)
         self.header().setSectionsMovable(False)
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

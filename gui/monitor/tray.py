@@ -1,6 +1,7 @@
 """The tray icon, its menu and its notifications."""
 
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
@@ -11,11 +12,13 @@ from cudamend.core.errors import CudamendError
 from cudamend.core.machine import autostart, host
 from cudamend.core.monitor import summary
 from cudamend.core.monitor.alerts import Alerts, Notice
-from cudamend.gui import theme, widgets
-from cudamend.gui.monitor import actions, gauge
+from cudamend.core.monitor.readings import Program
+from cudamend.gui import theme
+from cudamend.gui.monitor import gauge
 from cudamend.gui.monitor.feed import Feed
-from cudamend.gui.monitor.notifications_dialog import NotificationsDialog
-from cudamend.gui.monitor.windows import MonitorWindow, SmallWindow
+
+if TYPE_CHECKING:
+    from cudamend.gui.monitor.tray_commands import Commands
 
 
 class Tray(QObject):
@@ -30,10 +33,8 @@ class Tray(QObject):
         except CudamendError as error:
             self._settings_problem = str(error)
         self.feed = Feed(self, background=True)
-        self._alerts, self._actions = Alerts(), actions.Actions(self.feed)
+        self._alerts = Alerts()
         self._face = gauge.face(None, self._settings.level)
-        self.window: MonitorWindow | None = None
-        self.dialog: NotificationsDialog | None = None
         self.menu = QMenu()
         self._build_menu()
         self.icon = QSystemTrayIcon(gauge.icon(self._face), self)
@@ -42,18 +43,22 @@ class Tray(QObject):
         self.icon.messageClicked.connect(self.open_monitor)
         self.menu.aboutToShow.connect(self._on_menu_opening)
         self.feed.sampled.connect(self._on_sampled)
-        self.small: SmallWindow | None = None
+        self.small = None
         if not QSystemTrayIcon.isSystemTrayAvailable():
-            self.small = SmallWindow(self.feed, self.menu)
+            self.small = self.commands.open_small_window(self.menu)
             self.small.closed.connect(self._on_small_closed)
-            self.small.present()
         self.icon.show()  # if a tray comes later, Qt puts the icon in it
         self._menu_is_stale = True
         self.feed.refresh()
 
+    @cached_property
+    def commands(self) -> "Commands":
+        from cudamend.gui.monitor.tray_commands import Commands
+
+        return Commands(self.feed)
+
     def open_monitor(self) -> None:
-        self.window = self.window or MonitorWindow(self.feed)
-        self.window.present()
+        self.commands.open_monitor()
 
     def _on_activated(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.Trigger:
@@ -100,40 +105,29 @@ class Tray(QObject):
         menu.addSeparator()
         enders = QMenu("&End process", menu)
         for holder in summary.endable(sample) if sample else []:
-            end = partial(self._actions.end, holder.program)
+            end = partial(self._on_end, holder.program)
             enders.addAction(_label(f"{summary.holding(holder)}…"), end)
         menu.addMenu(enders).setEnabled(not enders.isEmpty())
         menu.addAction("Open &monitor", self.open_monitor)
-        menu.addAction("Open the &wizard", partial(actions.launch, None, "wizard"))
+        menu.addAction("Open the &wizard", lambda: self.commands.open_wizard())
         menu.addSeparator()
         menu.addAction("&Notifications…", self._on_notifications)
         start = QAction("&Start at sign-in", menu, checkable=True, checked=autostart.is_on())
-        start.triggered.connect(self._on_autostart)
+        start.triggered.connect(lambda on: self.commands.start_at_sign_in(on))
         menu.addAction(start)
         menu.addAction("&Quit", self.finished.emit)
 
-    def _on_autostart(self, on: bool) -> None:
-        try:
-            autostart.turn(on)
-        except CudamendError as error:
-            widgets.message(None, str(error))
+    def _on_end(self, program: Program) -> None:
+        self.commands.end(program)
 
     def _on_notifications(self) -> None:
-        if not (self.dialog and self.dialog.isVisible()):
-            self.dialog = NotificationsDialog(self._settings, self._settings_problem)
-            self.dialog.accepted.connect(self._on_chosen)
-            self.dialog.show()
-        self.dialog.activateWindow()
+        self.commands.choose_notifications(self._settings, self._settings_problem, self._keep)
 
-    def _on_chosen(self) -> None:
-        assert self.dialog
-        self._settings = self.dialog.chosen
-        try:
-            settings.save(self._file, self._settings)
-            self._settings_problem = None
-        except CudamendError as error:
-            widgets.message(None, f"{error} Your choice holds until the tray stops.")
+    def _keep(self, chosen: settings.Settings) -> None:
+        self._settings = chosen
         self.feed.refresh()
+        settings.save(self._file, chosen)
+        self._settings_problem = None
 
 
 def _label(text: str) -> str:

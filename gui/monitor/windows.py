@@ -27,7 +27,7 @@ class _Window(QMainWindow):
 
 class MonitorWindow(_Window):
     def __init__(self, feed: Feed, parent: QWidget | None = None) -> None:
-        super().__init__(QSize(900, 600), parent)
+        super().__init__(QSize(900, 560), parent)
         self.setMinimumSize(700, 420)
         self.panel = Panel(feed, compact=False)
         self.setCentralWidget(widgets.boxed(column(self.panel), "page", (16, 14)))

@@ -89,8 +89,8 @@ def test_one_notification_at_the_level_chosen(start, scene, holders):
     samples(tray, 6)
     assert tray.told == []
     entries(tray.menu)["Notifications…"].trigger()
-    tray.dialog.level.setValue(55)
-    click(tray.dialog, "Save")
+    tray.commands.dialog.level.setValue(55)
+    click(tray.commands.dialog, "Save")
     samples(tray, 12)
     ((title, text),) = tray.told
     assert (title, text[:8]) == ("GeForce RTX 3060: VRAM is 59% full", "train.py")
@@ -101,8 +101,8 @@ def test_a_newer_cudamends_settings_are_left_alone(start):
     file = write(host.data_folder() / "settings.json", '{"format": 2}')
     tray = start()
     entries(tray.menu)["Notifications…"].trigger()
-    see(tray.dialog, "newer cudamend")
-    click(tray.dialog, "Save")
+    see(tray.commands.dialog, "newer cudamend")
+    click(tray.commands.dialog, "Save")
     assert "holds until the tray stops" in answer("OK")
     assert file.read_text() == '{"format": 2}'
 
@@ -135,11 +135,11 @@ def test_it_lets_go_of_an_idle_card_and_does_not_wake_it(start, scene):
     wait_for(lambda: "asleep" in tray.icon.toolTip(), tray.icon.toolTip)
     before = scene.events()
     entries(tray.menu)["Open monitor"].trigger()
-    see(tray.window, "Asleep, to save power")
+    see(tray.commands.window, "Asleep, to save power")
     samples(tray, 3)
     assert scene.events() == before
     scene.power(False)
-    see(tray.window, "512 MB of")
+    see(tray.commands.window, "512 MB of")
 
 
 def test_with_no_tray_a_small_window_takes_its_place(start, scene, holders, qtbot):

@@ -1,4 +1,4 @@
-"""Draw every page of the wizard, light and dark, from an example scan.
+"""Draw the monitor and every page of the wizard, light and dark, from an example scan.
 
 python -m tests.lab.screenshots FOLDER [EXAMPLE_NUMBER]
 """
@@ -11,7 +11,9 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from cudamend.core import snapshot_file
 from cudamend.gui import theme
+from cudamend.gui.monitor.windows import MonitorWindow
 from cudamend.gui.window import Wizard
+from tests.lab.busy_gpu import busy_gpu
 
 
 def settle(wizard):
@@ -21,16 +23,23 @@ def settle(wizard):
         time.sleep(0.01)
 
 
-def main(folder, number=1):
+def main(play, folder, number=1):
     application = QApplication([])
     theme.follow_system(application)
     wizard = Wizard()
     wizard.show()
     settle(wizard)
+    play(wizard.monitor._feed)
+    monitor = MonitorWindow(wizard.monitor._feed)
     if number:
         wizard.session.open_example(snapshot_file.examples()[number - 1])
     for scheme in ("light", "dark"):
         theme.apply(application, scheme == "dark")
+        monitor.show()
+        monitor.panel.table.setCurrentIndex(monitor.panel.table.rows.index(0, 0))
+        settle(wizard)
+        monitor.grab().save(str(folder / f"{scheme}-monitor.png"))
+        monitor.hide()
         for step in range(len(wizard.pages)):
             wizard.go_to(step)
             settle(wizard)
@@ -51,4 +60,5 @@ def main(folder, number=1):
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
-    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    with busy_gpu() as play:
+        main(play, Path(sys.argv[1]), *map(int, sys.argv[2:]))
