@@ -44,7 +44,9 @@ def run(options: argparse.Namespace) -> int:
         )
     else:
         output.console().print(_picture(sample), soft_wrap=False)
-    return int(sample.driver is not None and sample.driver.state not in ("absent", "no-gpu"))
+    if sample.driver:
+        return int(sample.driver.state not in ("absent", "no-gpu"))
+    return int(all(one.state == "failed" for one in sample.readings))
 
 
 def _patiently(sampler: sampling.Sampler) -> Sample:
@@ -115,6 +117,7 @@ def _gpu_as_json(one: Reading) -> dict[str, Any]:
     return {
         "uuid": one.gpu.uuid,
         "name": one.gpu.name,
+        "state": one.state,
         "memory_used": one.memory_used,
         "memory_total": one.gpu.memory_total,
         "load": one.load,
@@ -147,11 +150,14 @@ def _libraries(pid: int, as_json: bool) -> int:
     program = programs.identify(pid)
     files = loaded.files(program)
     if as_json:
-        listed = [{"path": f.path, "library": f.library, "version": f.version} for f in files]
+        listed = [
+            {"path": f.path, "library": f.library, "version": f.version, "replaced": f.replaced}
+            for f in files
+        ]
         output.print_json({"pid": pid, "name": program.name, "loaded": listed})
     elif files:
         output.line(f"{program.name} has loaded:", "bold")
-        output.table([[f.title, f.version or "version unknown", f.path] for f in files])
+        output.table([[f.title, f.version_in_words, f.path] for f in files])
     else:
         output.line(f"{program.name} has loaded no CUDA or cuDNN file.")
     return 0

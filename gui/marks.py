@@ -52,7 +52,7 @@ def _canvas() -> QPixmap:
     return pixmap
 
 
-def _untinted(pixmap: QPixmap) -> QIcon:
+def untinted(pixmap: QPixmap) -> QIcon:
     result = QIcon(pixmap)
     result.addPixmap(pixmap, QIcon.Mode.Selected)
     return result
@@ -62,7 +62,7 @@ def icon(kind: Kind) -> QIcon:
     pixmap = _canvas()
     with QPainter(pixmap) as painter:
         paint(painter, kind)
-    return _untinted(pixmap)
+    return untinted(pixmap)
 
 
 def number_icon(number: int, current: bool) -> QIcon:

@@ -41,7 +41,7 @@ class Alerts:
     def update(self, sample: Sample, settings: Settings) -> Notice | None:
         now = sample.time
         self._blamed = {name: when for name, when in self._blamed.items() if now - when < AGAIN}
-        if sample.readings and all(reading.state != "failed" for reading in sample.readings):
+        if sample.readings and all(reading.state == "awake" for reading in sample.readings):
             self._idlers &= {h.program for r in sample.readings for h in r.holders or ()}
         full = [r for r in sample.readings if self._stays_full(r, settings.level / 100, now)]
         if now - self._last < APART:
@@ -66,19 +66,23 @@ class Alerts:
         for reading in full if settings.notify_full else ():
             self._spells[reading.key].told = True
             title = f"{reading.label}: VRAM is {reading.fullness:.0%} full"
-            holder = next(iter(reading.biggest), None)
-            subject = holder.program.name if holder and holder.trusted_memory else reading.key
-            if subject not in self._blamed:
-                self._blamed[subject] = sample.time
-                if holder and (holder.idle_for or 0) >= IDLE:
-                    self._idlers.add(holder.program)
-                yield Notice(title, _blame(reading))
+            culprit = _culprit(reading)
+            if culprit and _hogs(culprit, reading):
+                self._idlers.add(culprit.program)
+            if self._is_news(culprit.program.name if culprit else reading.key, sample.time):
+                yield Notice(title, _holds(culprit) if culprit else _users(reading))
         for reading in sample.readings if settings.notify_idle else ():
             for holder in reading.biggest:
                 if holder.program not in self._idlers and _hogs(holder, reading):
                     self._idlers.add(holder.program)
-                    self._blamed[holder.program.name] = sample.time
-                    yield Notice(f"{reading.label}: an idle process holds VRAM", _holds(holder))
+                    if self._is_news(holder.program.name, sample.time):
+                        yield Notice(f"{reading.label}: an idle process holds VRAM", _holds(holder))
+
+    def _is_news(self, subject: str, now: float) -> bool:
+        """By name, so that a job's ranks and reruns count as one."""
+        new = subject not in self._blamed
+        self._blamed.setdefault(subject, now)
+        return new
 
 
 def _since(began: float | None, holds: bool, now: float) -> float | None:
@@ -95,10 +99,13 @@ def _holds(holder: Holder) -> str:
     return f"{holder.program.name} holds {words.memory(holder)}{idle}."
 
 
-def _blame(reading: Reading) -> str:
-    holders = reading.biggest
-    if holders and holders[0].trusted_memory:
-        return _holds(holders[0])
-    names = [holder.program.name for holder in holders if not holder.program.system][:3]
+def _culprit(reading: Reading) -> Holder | None:
+    """The biggest holder, unless most of the memory is in hands that have no true figure."""
+    known = sum(holder.trusted_memory for holder in reading.biggest)
+    return reading.biggest[0] if known and 2 * known >= (reading.memory_used or 0) else None
+
+
+def _users(reading: Reading) -> str:
+    names = [h.program.name for h in reading.holders or () if not h.program.system][:3]
     users = f" Among its users: {wording.listing(names)}." if names else ""
     return f"{words.usage(reading)} is in use.{users}"

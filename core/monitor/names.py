@@ -35,7 +35,7 @@ class Task(NamedTuple):
 
     title: str
     is_kernel: bool = False
-    is_worker: bool = False  # multiprocessing started it, so its parent knows more
+    is_worker: bool = False  # multiprocessing or joblib started it, so its parent knows more
 
 
 def is_python(program: str) -> bool:
@@ -53,8 +53,10 @@ def of_program(name: str) -> str:
 def task(arguments: Sequence[str]) -> Task:
     """`arguments` are those after the interpreter."""
     kind, target, rest = _target(list(arguments))
+    if kind and ("multiprocessing" in target or ".loky." in target):
+        return Task("Python worker", is_worker=True)
     if kind == "c":
-        return Task("Python command", is_worker="multiprocessing" in target)
+        return Task("Python command")
     if target in ("", "-"):
         return Task("Python console")
     name = target if kind == "m" else _script(target)

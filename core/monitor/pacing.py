@@ -14,7 +14,9 @@ class Pace(NamedTuple):
 
 
 def after(sample: Sample, on_show: bool) -> Pace:
-    working = any((reading.load or 0) > QUIET_LOAD for reading in sample.readings)
+    # One idle card is reason enough to rest: it cannot fall asleep while its neighbour is asked.
+    loads = [reading.load or 0 for reading in sample.readings if reading.state == "awake"]
+    working = min(loads, default=0) > QUIET_LOAD
     if not (on_show or working):
         return Pace(RESTING, hold=False)
     return Pace(LIVE, hold=True)

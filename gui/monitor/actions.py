@@ -82,7 +82,7 @@ class Actions:
         dialog = QDialog(self._parent)
         dialog.setWindowTitle("Loaded CUDA files")
         table = widgets.table("Loaded files", "Library", "Version", "File")
-        lines = [[file.title, file.version or "unknown", file.path] for file in files]
+        lines = [[file.title, file.version_in_words, file.path] for file in files]
         for line in lines:
             item = QTreeWidgetItem(table, line)
             item.setToolTip(2, widgets.tip(line[2]))

@@ -1,13 +1,15 @@
 """The processes as a model. A row stays the same row for as long as its process lives."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtGui import QIcon, QPixmap
 
 from cudamend.core.monitor import words
 from cudamend.core.monitor.readings import Holder, Program, Reading
-from cudamend.gui import widgets
+from cudamend.gui import marks, widgets
 from cudamend.gui.monitor import charts
 from cudamend.gui.monitor.feed import Feed
 
@@ -121,8 +123,16 @@ class Rows(QAbstractTableModel):
             case _ROLE.ToolTipRole:
                 return widgets.tip(details(row))
             case _ROLE.DecorationRole if column == NAME:
-                return charts.series(self._feed.history.colour(*row.key))
+                return _swatch(charts.series(self._feed.history.colour(*row.key)).name())
         return None
+
+
+@cache
+def _swatch(colour: str) -> QIcon:
+    """Given a bare colour, Qt makes and caches a new picture at every repaint."""
+    pixmap = QPixmap(32, 32)
+    pixmap.fill(colour)
+    return marks.untinted(pixmap)
 
 
 def _alignment(column: int) -> Qt.AlignmentFlag:

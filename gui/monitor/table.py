@@ -57,7 +57,8 @@ class ProcessTable(QTreeView):
     def show_sample(self, sample: Sample) -> None:
         rows = [Row(one, holder) for one in sample.readings for holder in one.holders or ()]
         # Qt would pass the selection to a neighbour, which End process would then aim at.
-        if self.selected and self.selected.key not in {row.key for row in rows}:
+        current = self.currentIndex()
+        if current.isValid() and self.rows.rows[current.row()].key not in {r.key for r in rows}:
             self.selectionModel().clear()
         self.rows.show_rows(rows)
         metrics = self.fontMetrics()
@@ -110,7 +111,7 @@ class _TwoLines(QStyledItemDelegate):
         box.setHeight(box.height() // 2)
         if named:
             swatch = index.data(Qt.ItemDataRole.DecorationRole)
-            painter.fillRect(box.left(), box.center().y() - 3, _SWATCH, _SWATCH, swatch)
+            swatch.paint(painter, box.left(), box.center().y() - 3, _SWATCH, _SWATCH)
             box.setLeft(box.left() + _SWATCH + 6)
         side = Qt.AlignmentFlag.AlignLeft if named else Qt.AlignmentFlag.AlignRight
         looks = ((table.font(), "text"), (_smaller(table.font()), "muted"))

@@ -45,14 +45,18 @@ class Commands:
     def choose_notifications(
         self, current: Settings, problem: str | None, keep: Callable[[Settings], None]
     ) -> None:
-        def on_accepted() -> None:
+        def on_finished(accepted: int) -> None:
+            # Left to Python's collector, a window might be destroyed on the sampler's thread.
+            dialog.deleteLater()
+            self.dialog = None
             try:
-                keep(dialog.chosen)
+                if accepted:
+                    keep(dialog.chosen)
             except CudamendError as error:
                 widgets.message(None, f"{error} Your choice holds until the tray stops.")
 
-        if not (self.dialog and self.dialog.isVisible()):
+        if self.dialog is None:
             self.dialog = dialog = NotificationsDialog(current, problem)
-            dialog.accepted.connect(on_accepted)
+            dialog.finished.connect(on_finished)
             dialog.show()
         self.dialog.activateWindow()

@@ -17,6 +17,7 @@ def test_once_as_json(computer, holders, cudamend):
     assert gpu == {
         "uuid": "GPU-00000001-0000-0000-0000-000000000000",
         "name": "NVIDIA GeForce RTX 3060",
+        "state": "awake",
         "memory_used": 3400 << 20,
         "memory_total": 12 << 30,
         "load": 0,
@@ -51,6 +52,9 @@ def test_no_driver_is_an_answer_and_a_broken_one_a_failure(computer, cudamend):
     assert "No NVIDIA driver" in tree["problem"]
     computer.driver(error=18)
     assert cudamend("monitor", "--once")[0] == 1
+    computer.scene.set(error=None, MemoryInfo=15)
+    status, tree = cudamend("monitor", "--json")
+    assert (status, tree["gpus"][0]["state"], tree["gpus"][0]["processes"]) == (1, "failed", None)
 
 
 def test_a_hung_driver_does_not_hang_the_command(computer, cudamend, monkeypatch):

@@ -2,7 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication
 from shiboken6 import delete, isValid
 
 from cudamend.gui import theme
@@ -30,6 +30,7 @@ def opened(application, qtbot, computer):
     for window in QApplication.topLevelWidgets():
         window.hide()
     wait_for(stopped, "work would outlive the scratch home")
-    for one in sorted(objects, key=lambda one: not isinstance(one, QWidget)):
+    windows = [window for window in QApplication.topLevelWidgets() if not window.parent()]
+    for one in (*windows, *objects):
         if isValid(one):
             delete(one)

@@ -1,7 +1,7 @@
 """The panel, with real processes as the holders."""
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QMenu, QTreeWidget
 
@@ -27,7 +27,7 @@ def scene(computer, monkeypatch):
 def window(opened, scene, qtmodeltester):
     feed = Feed()
     shown = MonitorWindow(feed)
-    opened += [shown, feed]
+    opened += [feed, shown]
     shown.show()
     see(shown, "of 12.0 GB")
     qtmodeltester.check(shown.panel.table.model(), force_py=False)
@@ -64,6 +64,10 @@ def test_the_selection_follows_its_process_through_updates_and_sorting(window, s
     assert (listed(window), table.program.pid) == ([a, b, c], a)
     scene.hold({b: 900, c: 6000})
     expect(window, b, c)
+    assert table.program is None
+    table.selectionModel().setCurrentIndex(table.model().index(0, 0), QItemSelectionModel.NoUpdate)
+    scene.hold({c: 6000})
+    expect(window, c)
     assert table.program is None
 
 

@@ -28,7 +28,7 @@ def start(opened, scene, monkeypatch):
     def start_tray(available=True):
         monkeypatch.setattr(QSystemTrayIcon, "isSystemTrayAvailable", lambda: available)
         tray = Tray()
-        opened.extend(filter(None, (tray.small, tray.menu, tray)))
+        opened.append(tray)
         tray.told = []
         tray.icon.showMessage = lambda *notice: tray.told.append(notice[:2])
         samples(tray, 1)

@@ -60,12 +60,16 @@ def _end(program: Program, signal: Callable[[psutil.Process], bool]) -> Outcome:
 
 def _lives(process: psutil.Process) -> bool:
     # is_running compares the start time too, so a process that has inherited the PID is not it.
-    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    if not process.is_running():
+        return False
+    # Linux calls it a zombie once its first thread has gone, though the others hold the memory.
+    return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
 
 
 def _ask(process: psutil.Process) -> bool:
     if sys.platform != "win32":
         process.terminate()
+        process.resume()  # a job suspended with Ctrl+Z would not hear it
         return True
     # Windows can only ask a window to close. Ctrl+C would reach all that share its console.
     from ctypes import wintypes

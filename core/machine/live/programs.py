@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,13 +19,16 @@ T = TypeVar("T")
 
 # These often run as the user, and take the session down with them.
 _DESKTOP = re.compile(
-    r"xorg|x|xwayland|xvnc|gnome-shell|mutter.*|kwin.*|plasmashell|cinnamon|muffin|marco|xfwm4"
-    r"|compiz|sway|hyprland|weston|cosmic-comp|niri|systemd.*|nvidia-(persistenced|cuda-mps.*)"
+    r"xorg|x|xwayland|xvnc|\.?(gnome-shell|mutter|kwin|plasmashell|ksmserver|kscreenlocker).*"
+    r"|\w+-(session|screensaver).*|cinnamon|muffin|marco|xfwm4|budgie-wm|gala|compiz|picom|sway"
+    r"|hyprland|weston|wayfire|labwc|river|gamescope.*|cosmic-comp|niri|systemd.*"
+    r"|nvidia-(persistenced|cuda-mps.*)"
     r"|(dwm|csrss|winlogon|explorer|logonui|fontdrvhost|vmwp|vmmem\w*|system)(\.exe)?",
     re.IGNORECASE,
 )
 _SERVICE_ACCOUNTS = range(1000)
 _WINDOWS_KERNEL = 4
+DEVICES = ("/dev/nvidiactl", "/dev/dxg")  # every user of the GPU has one of these open
 
 
 def field(read: Callable[[], T]) -> T | None:
@@ -35,9 +39,10 @@ def field(read: Callable[[], T]) -> T | None:
         return None
 
 
-def identify(pid: int) -> Program:
+def identify(pid: int, listed: bool = False) -> Program:
+    """`listed` says that the number came from the driver."""
     process = field(lambda: psutil.Process(pid))
-    if process is None:
+    if process is None or (listed and _is_a_namesake(pid)):
         why = "It has ended, or it runs where cudamend cannot see it, such as in another container."
         return Program(pid, f"process {pid}", protected=why)
     program = field(process.name) or f"process {pid}"
@@ -54,6 +59,15 @@ def identify(pid: int) -> Program:
     )
 
 
+def _is_a_namesake(pid: int) -> bool:
+    """In a container or WSL the driver may give a PID from outside, which here is another's."""
+    if host.IS_WINDOWS or not any(map(os.path.exists, DEVICES)):
+        return False
+    descriptors = field(lambda: list(Path(f"/proc/{pid}/fd").iterdir()))
+    opened = {field(partial(os.readlink, descriptor)) for descriptor in descriptors or ()} - {None}
+    return bool(opened) and opened.isdisjoint(DEVICES)
+
+
 def _is_system(process: psutil.Process, program: str) -> bool:
     if _DESKTOP.fullmatch(program):
         return True
@@ -65,7 +79,8 @@ def _is_system(process: psutil.Process, program: str) -> bool:
     # Anyone's container job runs as root, so a Python is never taken for a service.
     users = field(process.uids)
     service = users and users.real in _SERVICE_ACCOUNTS and users.real != os.getuid()
-    return bool(service) and not names.is_python(program)
+    helper = (field(process.exe) or "").startswith("/usr/libexec/")
+    return bool(service or helper) and "python" not in program.lower()
 
 
 def _not_ours(process: psutil.Process, user: str | None) -> str | None:
@@ -81,7 +96,8 @@ def _name(process: psutil.Process, program: str, generations: int = 2) -> str:
     if not command or not names.is_python(command[0]):
         return names.of_program(program)
     task = names.task(command[1:])
-    if task.is_worker and generations and (parent := field(process.parent)):
+    parent = field(process.parent) if task.is_worker and generations else None
+    if parent and names.is_python(next(iter(field(parent.cmdline) or []), "")):
         return f"worker of {_name(parent, field(parent.name) or program, generations - 1)}"
     variables = field(process.environ) or {}
     notebook = _notebook(command, variables) if task.is_kernel else None

@@ -10,6 +10,9 @@ from cudamend.core.monitor.readings import Program
 
 _BUSY_SHARE = 0.02  # of one core
 _CLOCK_TICKS = 0.05  # seconds: CPU time is counted in coarse steps
+_LONGEST_WATCH = 60.0  # a longer gap between two samples excuses no more work than this one
+_LINGERS = 10.0  # the driver lists an ended process for a moment longer
+_LEFT_BEHIND = "It has ended, but workers that it started still hold its memory. End those."
 
 
 @dataclass
@@ -18,6 +21,7 @@ class Entry:
     seen: float
     cpu_time: float | None = None
     idle_since: float | None = None
+    shown_from: float = float("-inf")
 
 
 class Roster:
@@ -25,25 +29,36 @@ class Roster:
         self._entries: dict[int, Entry] = {}
 
     def update(
-        self, pids: Collection[int], maybe_working: set[int], now: float
+        self, pids: Collection[int], maybe_working: set[int], now: float, complete: bool
     ) -> dict[int, Entry]:
-        """A process is idle while it does no work on a GPU, and next to none on the CPU."""
-        entries, ended = {}, {}
+        """A process is idle while it does no work on a GPU, and next to none on the CPU.
+
+        The list is not `complete` while a card sleeps or fails, and its holders are remembered.
+        """
+        earlier, self._entries = self._entries, {}
         for pid in pids:
-            entry = self._entries.get(pid)
-            process = entry and entry.program.handle
-            if isinstance(process, psutil.Process):
-                if not process.is_running():
-                    if not psutil.pid_exists(pid):
-                        ended[pid] = self._entries[pid]  # the driver lists it a moment longer
-                        continue
-                    entry = None  # its PID has gone to another
-            elif entry and psutil.pid_exists(pid):
-                entry = None
-            entry = entries[pid] = entry or Entry(identify(pid), now)
+            entry = self._entries[pid] = _follow(earlier.get(pid), pid, now)
             _time(entry, pid in maybe_working, now)
-        self._entries = entries | ended
-        return entries
+        shown = {pid: entry for pid, entry in self._entries.items() if entry.shown_from <= now}
+        if not complete:
+            kept = {pid: entry for pid, entry in earlier.items() if psutil.pid_exists(pid)}
+            self._entries = kept | self._entries
+        return shown
+
+
+def _follow(entry: Entry | None, pid: int, now: float) -> Entry:
+    process = entry and entry.program.handle
+    if entry and isinstance(process, psutil.Process):
+        if process.is_running():
+            return entry
+        if not psutil.pid_exists(pid):
+            left = Program(pid, f"{entry.program.name}, ended", protected=_LEFT_BEHIND)
+            return Entry(left, now, shown_from=now + _LINGERS)
+    elif entry and not psutil.pid_exists(pid):
+        return entry
+    found = identify(pid, listed=True)
+    unchanged = entry and process is None and found.handle is None
+    return entry if entry and unchanged else Entry(found, now)
 
 
 def _time(entry: Entry, maybe_working: bool, now: float) -> None:
@@ -52,7 +67,7 @@ def _time(entry: Entry, maybe_working: bool, now: float) -> None:
         return
     times = field(process.cpu_times)
     spent = times.user + times.system if times else None
-    allowance = _CLOCK_TICKS + _BUSY_SHARE * (now - entry.seen)
+    allowance = _CLOCK_TICKS + _BUSY_SHARE * min(now - entry.seen, _LONGEST_WATCH)
     quiet = spent is not None and entry.cpu_time is not None and spent - entry.cpu_time <= allowance
     if maybe_working or not quiet:
         entry.idle_since = None

@@ -90,9 +90,11 @@ class Sampler:
         working = {pid for load in loads for pid in load}
         for one, held, load in zip(usages, shares, loads, strict=True):
             # The card's work is somebody's. If the driver does not say whose, no one is idle.
-            if not load and (one.load is None or one.load > QUIET_LOAD):
+            explained = max(QUIET_LOAD, 4 * sum(load.values()))  # the two are measured apart
+            if (not load) if one.load is None else one.load > explained:
                 working.update(held or ())
-        entries = self._roster.update({pid for held in shares for pid in held or ()}, working, now)
+        pids = {pid for held in shares for pid in held or ()}
+        entries = self._roster.update(pids, working, now, complete=set(states) == {"awake"})
         readings = []
         for index, (number, one) in enumerate(numbered):
             holders = _holders(one, shares[index], loads[index], entries, now)

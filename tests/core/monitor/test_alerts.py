@@ -76,6 +76,23 @@ def test_small_recent_and_over_reported_idlers_are_not(holder):
     assert notices((100, card(5, holder))) == []
 
 
+def test_the_ranks_of_one_job_and_a_card_that_naps_are_told_once():
+    ranks = [Holder(Program(n, "serve.py"), 3 * GB, idle_for=2400) for n in range(3)]
+    assert len(notices((100, card(9.5, *ranks)))) == 1
+    assert len(notices(*[(40, IDLING), (800, Reading("a", "RTX", Gpu(), "asleep"))] * 3)) == 1
+
+
+def test_a_small_process_is_not_blamed_for_an_over_reported_one():
+    holders = Holder(TRAIN, 90 * GB, over_reported=True), Holder(KERNEL, GB // 25)
+    assert "Among its users: train.py" in notices((5, card(9.5, *holders)))[0]
+
+
+def test_an_idle_card_gets_the_chance_to_sleep_beside_a_working_one():
+    busy, asleep = card(5, load=80), Reading("b", "RTX", Gpu(), "asleep")
+    assert not pacing.after(Sample(0, (busy, card(0, key="b", load=0))), False).hold
+    assert pacing.after(Sample(0, (busy, asleep)), False).hold
+
+
 def test_the_settings_are_obeyed():
     assert notices((100, FULL), settings=Settings(level=96)) == []
     assert "50% full" in notices((100, card(5)), settings=Settings(level=50))[0]

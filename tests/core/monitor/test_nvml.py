@@ -113,12 +113,20 @@ def test_mig_instances_are_shown_in_place_of_their_card(watch, scene, holders):
     assert len({one.key for one in readings}) == 3
 
 
-def test_a_process_that_has_just_ended_is_dropped(watch, scene, holders):
+def test_a_process_that_has_ended_is_dropped_unless_its_memory_stays(watch, scene, holders):
     pid = holders.script()
     scene.set(compute={pid: 300})
     assert watch.held() == [[(pid, 300)]]
     holders.stop(pid)
     assert watch.held() == watch.held() == [[]]
+    left = watch.holder(after=10)
+    assert (left.memory, left.program.name[:8], left.program.name[-5:]) == (
+        300 << 20,
+        "train.py",
+        "ended",
+    )
+    assert "workers that it started" in left.program.protected
+    assert watch.holder().program is left.program
 
 
 @pytest.mark.parametrize("question", ["name", "username", "cmdline", "environ", "cpu_times"])
@@ -184,6 +192,16 @@ class TestSleep:
         asleep = watch.gpu()
         assert (asleep.key, asleep.label, asleep.state) == (awake.key, awake.label, "asleep")
         assert scene.events() == ["init", "wake 0", "shutdown"]
+
+    def test_its_holders_are_remembered(self, watch, scene, holders):
+        scene.set(compute={holders.script(): 3000})
+        program = watch.holder().program
+        watch.sampler.release()
+        scene.power(True)
+        watch.sample(after=600)
+        scene.power(False)
+        holder = watch.holder(after=600)
+        assert (holder.program, holder.idle_for) == (program, 1200)
 
     def test_its_neighbour_is(self, watch, scene):
         scene.power(True, False)

@@ -13,7 +13,7 @@ import pytest
 from cudamend.core import libraries
 from cudamend.core.errors import CudamendError
 from cudamend.core.machine import prefixes
-from cudamend.core.machine.live import ending, loaded
+from cudamend.core.machine.live import ending, loaded, programs
 from cudamend.core.machine.live.programs import identify
 from cudamend.core.monitor import names, words
 from tests.standins import installs
@@ -38,6 +38,7 @@ class TestNames:
             ("-m torch.distributed.run --nproc 2 fit.py", "fit.py"),
             ("/env/bin/streamlit run app.py", "app.py"),
             ("-c print(1)", "Python command"),
+            ("-m joblib.externals.loky.backend.popen_loky_posix", "Python worker"),
             ("-i", "Python console"),
         ],
     )
@@ -75,6 +76,33 @@ class TestNames:
         pid = holders.start(*command, cwd=tmp_path, env=variables)
         assert identify(pid).name == "Jupyter kernel (analysis.ipynb)"
 
+    def test_a_worker_is_named_after_its_parent_while_that_is_a_python(self, holders, monkeypatch):
+        worker = f"import multiprocessing; {WAIT}"
+        spawn = (
+            f"import subprocess, sys; subprocess.run([sys.executable, '-c', {worker!r}]); exit()"
+        )
+        pid = holders.script(first=spawn)
+        assert identify(pid).name.startswith("worker of train.py")
+        monkeypatch.setattr(psutil.Process, "parent", lambda _: psutil.Process())
+        cmdline = psutil.Process.cmdline
+        monkeypatch.setattr(
+            psutil.Process, "cmdline", lambda p: cmdline(p) if p.pid == pid else ["init"]
+        )
+        assert identify(pid).name.startswith("Python worker")
+
+    @linux_only
+    def test_a_pid_from_outside_a_container_is_not_taken_for_ours(
+        self, watch, scene, holders, home, monkeypatch
+    ):
+        device = installs.write(home / "nvidiactl")
+        monkeypatch.setattr(programs, "DEVICES", (str(device),))
+        user, other = holders.script(first=f"gpu = open({str(device)!r})"), holders.script()
+        scene.hold({user: 900, other: 300})
+        first, second = (holder.program for holder in watch.gpu().holders)
+        assert (first.name[:8], first.protected) == ("train.py", None)
+        assert (second.name, bool(second.protected)) == (f"process {other}", True)
+        assert watch.gpu().holders[1].program is second
+
 
 class TestIdleness:
     def test_it_counts_up_and_gpu_work_ends_it(self, watch, scene, holders):
@@ -97,9 +125,19 @@ class TestIdleness:
             time.sleep(0.02)
         assert watch.holder().idle_for is None
 
-    def test_nobody_is_idle_while_the_card_works_for_nobody_named(self, watch, scene, holders):
-        scene.hold({holders.script(): 3000}, load=90, ProcessUtilization=3)
+    @pytest.mark.parametrize("told", [{"ProcessUtilization": 3}, {"working": {4_000_000: 1}}])
+    def test_nobody_is_idle_while_the_card_works_for_nobody_named(
+        self, watch, scene, holders, told
+    ):
+        scene.hold({holders.script(): 3000}, load=90, **told)
         assert [watch.holder(after=3600).idle_for for _ in range(2)] == [None, None]
+
+    def test_a_long_gap_does_not_hide_work(self, watch, scene, holders, monkeypatch):
+        scene.hold({holders.script(): 3000})
+        watch.sample()
+        times = psutil.Process.cpu_times
+        monkeypatch.setattr(psutil.Process, "cpu_times", lambda p: times(p)._replace(user=5))
+        assert watch.holder(after=2400).idle_for is None
 
     def test_one_is_idle_while_another_works(self, watch, scene, holders):
         idle, busy = holders.script(), holders.script()
@@ -117,6 +155,9 @@ def test_the_files_a_process_has_loaded(holders, home, cudamend):
         ("cudnn", "7.6.5", file)
     ]
     assert loaded.files(identify(holders.script())) == []
+    if not WINDOWS:
+        plant(cudnn(7005), home / "upgrade").replace(file)
+        assert f"replaced since {file}" in cudamend("monitor", "--libraries", pid)[1]
     holders.stop(pid)
     assert cudamend("monitor", "--libraries", pid) == (
         1,
@@ -137,6 +178,22 @@ class TestEnding:
         save = "import signal; signal.signal(15, lambda *_: (open('saved', 'w'), exit()))"
         assert ending.ask(identify(holders.script(first=save))) == "ended"
         assert (home / "saved").exists()
+
+    @linux_only
+    @pytest.mark.parametrize("state", [psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE])
+    def test_a_suspended_job_and_one_whose_first_thread_has_gone(self, holders, state):
+        vanish = (
+            "import ctypes, os, sys, threading; threading.Thread(target=sys.stdin.read).start();"
+            "print(os.getpid(), flush=True); ctypes.CDLL(None).pthread_exit(0)"
+        )
+        pid = holders.script(first=vanish if state == psutil.STATUS_ZOMBIE else "")
+        program = identify(pid)
+        if state == psutil.STATUS_STOPPED:
+            program.handle.suspend()
+        while program.handle.status() != state:
+            time.sleep(0.01)
+        assert ending.ask(program) == "ended"
+        assert not holders.runs(pid)
 
     @windows_only
     def test_a_window_is_asked_to_close(self, holders, tmp_path):
@@ -176,6 +233,7 @@ class TestEnding:
             ("username", None, "It belongs to another user."),
             ("name", "dwm.exe", "It is part of the system."),
             ("name", "Xorg", "It is part of the system."),
+            ("name", "gnome-session-binary", "It is part of the system."),
         ],
     )
     def test_what_is_not_the_users_own(self, holders, monkeypatch, question, answer, why):
