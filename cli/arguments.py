@@ -24,6 +24,12 @@ def _pid(text: str) -> int:
     return int(text)
 
 
+def _seconds(text: str) -> int:
+    if not (text.isascii() and text.isdecimal() and 0 < int(text) < 10**6):
+        raise argparse.ArgumentTypeError("give a whole number of seconds")
+    return int(text)
+
+
 def _shared(*flags: str, **options: object) -> argparse.ArgumentParser:
     parent = argparse.ArgumentParser(add_help=False)
     parent.add_argument(*flags, **options)  # type: ignore[arg-type]
@@ -69,6 +75,9 @@ def parser() -> argparse.ArgumentParser:
     propose = command("propose", "rank the TensorFlow sets that fit", python, saved, as_json)
     propose.add_argument("--os", choices=("windows", "linux", "wsl"), help="for this system")
     propose.add_argument("--gpu", metavar="NAME|CC", help='for this GPU, such as "RTX 3060" or 8.6')
+    propose.add_argument(
+        "--online", action="store_true", help="check it against your package index"
+    )
     propose.add_argument("--driver", metavar="V", help="for this driver")
     for flag, what in (
         ("--tensorflow", "TensorFlow"),
@@ -82,7 +91,29 @@ def parser() -> argparse.ArgumentParser:
         [dry_run, yes, as_json],
         [saved, view, as_json],
     )
-    command("fix", "make the edits that mend an environment", python, dry_run, yes, as_json)
+    settings = _shared(
+        "--set",
+        dest="settings",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="keep a setting in the environment's pin; NAME= drops it",
+    )
+    mending = (settings, dry_run, yes, as_json)
+    fix = command("fix", "mend an environment: install what it lacks, and pin it", python, *mending)
+    installing = fix.add_mutually_exclusive_group()
+    installing.add_argument("--tensorflow", metavar="V", help="install this TensorFlow")
+    installing.add_argument("--no-install", action="store_true", help="use no network")
+    create = command("create", "build a new environment with a matching set", *mending)
+    create.add_argument("folder", metavar="DIR")
+    create.add_argument("--tensorflow", metavar="V", help="with this TensorFlow")
+    create.add_argument("--python-version", metavar="V", help="with this Python")
+    create.add_argument("--packages-from", metavar="EXE", help="and this Python's other packages")
+    verify = command("verify", "run the real framework on the GPU", python, as_json)
+    verify.add_argument("--framework", choices=_FRAMEWORKS, help="this one only")
+    verify.add_argument(
+        "--timeout", type=_seconds, default=300, metavar="S", help="stop it after this many seconds"
+    )
     monitor = command("monitor", "show what holds the GPU's memory, live", as_json)
     way = monitor.add_mutually_exclusive_group()
     way.add_argument("--once", action="store_true", help="print one sample and stop")

@@ -1,60 +1,75 @@
 """Showing a change, asking, and making it."""
 
 import argparse
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from cudamend.cli import output
 from cudamend.core.changes import executor
-from cudamend.core.changes.change import Change, Suggestion
-from cudamend.core.changes.preview import Preview, difference
+from cudamend.core.changes.change import AnyChange, Suggestion
+from cudamend.core.changes.journal import Entry
+from cudamend.core.changes.preview import Preview
+from cudamend.core.changes.shown import Shown, shown
 from cudamend.core.errors import CudamendError
 from cudamend.core.machine import host, restart
-from cudamend.core.snapshot import Snapshot
+from cudamend.core.machine.children import Watch
 
 _SIGN_STYLES = {"+": "green", "-": "red", " ": "dim"}
 
 
-def as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
-    return [
-        {"kind": "variable", "target": c.name, "before": c.before, "after": c.after}
-        for c in changes
-    ]
+def watch() -> Watch:
+    """Progress goes to standard error, so that --json stays clean. Ctrl+C cancels."""
+
+    def progress(text: str) -> None:
+        sys.stderr.write(f"{output.plain(text)}\n")
+
+    return Watch(progress)
 
 
-def show(changes: Sequence[Change]) -> None:
+def described(changes: Iterable[AnyChange]) -> list[Shown]:
+    return [shown(change, host.PATHS) for change in changes]
+
+
+def as_json(changes: Iterable[Shown]) -> list[dict[str, Any]]:
+    return list(map(asdict, changes))
+
+
+def show(changes: Iterable[Shown]) -> None:
     for change in changes:
-        output.heading(change.name)
-        for sign, text in difference(change, host.PATHS):
+        output.heading(change.title)
+        for sign, text in change.lines(host.PATHS):
             output.line(f"{sign} {text}", _SIGN_STYLES[sign], 2)
 
 
 def carry_out(
-    snapshot: Snapshot, suggestions: Sequence[Suggestion], options: argparse.Namespace
-) -> tuple[Preview, int | None]:
-    """Returns what was planned, and its number in the history if it was applied."""
-    preview = executor.prepare(snapshot, [o for s in suggestions for o in s.operations])
+    preview: Preview, suggestions: Sequence[Suggestion], options: argparse.Namespace
+) -> Entry | None:
+    """None if nothing was applied."""
     if not options.json:
         _describe(suggestions, preview)
     if not preview.changes or options.dry_run:
-        return preview, None
+        return None
     if not output.confirm("Make this change?", options.yes, options.json):
         raise CudamendError("Nothing was changed.")
-    entry = executor.apply("; ".join(s.title for s in suggestions), preview.changes)
+    entry = executor.apply("; ".join(s.title for s in suggestions), preview.changes, watch())
     if not options.json:
+        show(described(entry.changes[len(preview.changes) :]))
         output.line()
         output.line(f"Done. To take it back: cudamend undo {entry.id}", output.STYLES[None])
-        output.paragraph(restart.advice())
-    return preview, entry.id
+        output.paragraph(restart.advice(entry.changes))
+    return entry
 
 
-def result(preview: Preview, history_id: int | None, ok: bool = True) -> dict[str, Any]:
+def result(preview: Preview, entry: Entry | None, ok: bool = True) -> dict[str, Any]:
     return {
         "ok": ok,
-        "history_id": history_id,
-        "changes": as_json(preview.changes),
+        "history_id": entry.id if entry else None,
+        "changes": as_json(described((entry or preview).changes)),
         "effects": [str(effect) for effect in preview.effects],
         "cautions": list(preview.cautions),
+        "download": preview.download,
     }
 
 
@@ -65,10 +80,10 @@ def _describe(suggestions: Sequence[Suggestion], preview: Preview) -> None:
     for suggestion in suggestions:
         output.line(suggestion.title, "bold")
         output.paragraph(suggestion.why, indent=2)
-    show(preview.changes)
+    show(described(preview.changes))
     output.heading("Effect")
-    for effect in preview.effects or ["No framework gets another copy of any library."]:
-        output.paragraph(str(effect), indent=2)
+    for outlook in preview.outlook():
+        output.paragraph(outlook, indent=2)
     for finding in preview.mended:
         output.paragraph(f"Mends: {finding.title}", output.STYLES[None], 2)
     for finding in preview.caused:

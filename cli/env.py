@@ -1,12 +1,11 @@
-"""`cudamend env` and `cudamend fix`."""
+"""`cudamend env`."""
 
 import argparse
 import os
 
 from cudamend.cli import changes, output, source
-from cudamend.cli.scan import show_finding
-from cudamend.core import diagnosis, variables, versions, wording
-from cudamend.core.changes import executor, mend, presets
+from cudamend.core import variables, versions, wording
+from cudamend.core.changes import executor, presets
 from cudamend.core.changes.change import Suggestion
 from cudamend.core.checks import entries
 from cudamend.core.errors import InputError
@@ -19,32 +18,11 @@ def run(options: argparse.Namespace) -> int:
         return _list(options)
     snapshot, _ = source.obtain(None, None)
     suggestion = _preset(snapshot, options) if options.action == "preset" else _edit(options)
-    outcome = changes.carry_out(snapshot, [suggestion], options)
+    preview = executor.prepare(snapshot, suggestion.operations)
+    entry = changes.carry_out(preview, [suggestion], options)
     if options.json:
-        output.print_json(changes.result(*outcome))
+        output.print_json(changes.result(preview, entry))
     return 0
-
-
-def fix(options: argparse.Namespace) -> int:
-    snapshot, chosen = source.obtain(None, options.python)
-    environment = chosen or diagnosis.likeliest(diagnosis.diagnose(snapshot))
-    if environment and not options.json:
-        output.line(f"For {environment.python}")
-    mending = mend.mending(snapshot, environment)
-    suggestions, withheld = [s for s in mending.suggestions if s.recommended], mending.withheld
-    preview, history_id = changes.carry_out(snapshot, suggestions, options)
-    findings = diagnosis.diagnose(preview.after, only=environment).findings
-    left = [finding for finding in findings if finding.severity == "error"]
-    if options.json:
-        output.print_json(changes.result(preview, history_id, not left) | {"withheld": withheld})
-    elif left:
-        output.heading("What an edit of your variables cannot safely mend")
-        for finding in left:
-            show_finding(finding)
-    if withheld and not options.json:
-        output.line()
-        output.paragraph(withheld, output.STYLES["warning"])
-    return int(bool(left))
 
 
 def _edit(options: argparse.Namespace) -> Suggestion:

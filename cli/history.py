@@ -20,7 +20,7 @@ def show(options: argparse.Namespace) -> int:
                 "time": e.time,
                 "title": e.title,
                 "status": e.status,
-                "changes": changes.as_json(e.changes),
+                "changes": changes.as_json(changes.described(e.changes)),
             }
             for e in entries
         ]
@@ -47,16 +47,16 @@ def show(options: argparse.Namespace) -> int:
 def undo(options: argparse.Namespace) -> int:
     entry = executor.to_undo(options.id)
     again = executor.changed_later(entry)
-    reverse = [change.reversed() for change in entry.changes]
+    reverse = [change.reversed() for change in changes.described(entry.changes)]
     if not options.json:
         output.line(f"Undo {entry.id}: {entry.title}", "bold")
-        changes.show([change for change in reverse if change.name not in again])
+        changes.show([change for change in reverse if change.title not in again])
         for name in sorted(again):
             output.line(f"A later entry has changed {name} again.", output.STYLES["warning"])
     if not output.confirm("Undo this?", options.yes, options.json):
         raise CudamendError("Nothing was changed.")
     try:
-        executor.undo(entry.id, options.force)
+        executor.undo(entry.id, options.force, changes.watch())
     except ConflictError as error:
         raise ConflictError(
             f"{error}\nUndo the later change first, or add --force to overwrite it."
@@ -66,5 +66,5 @@ def undo(options: argparse.Namespace) -> int:
     else:
         output.line()
         output.line("Undone.", output.STYLES[None])
-        output.paragraph(restart.advice())
+        output.paragraph(restart.advice(entry.changes))
     return 0

@@ -66,10 +66,18 @@ def _run(options: argparse.Namespace) -> int:
             from cudamend.cli import propose
 
             return propose.run(options)
-        case "env" | "fix":
+        case "env":
             from cudamend.cli import env
 
-            return env.run(options) if options.command == "env" else env.fix(options)
+            return env.run(options)
+        case "fix" | "create":
+            from cudamend.cli import fix
+
+            return fix.fix(options) if options.command == "fix" else fix.create(options)
+        case "verify":
+            from cudamend.cli import verify
+
+            return verify.run(options)
     from cudamend.cli import history
 
     return history.show(options) if options.command == "history" else history.undo(options)

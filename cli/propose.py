@@ -13,10 +13,20 @@ from cudamend.core.propose.target import Holds, Target
 def run(options: argparse.Namespace) -> int:
     holds = Holds(options.tensorflow, options.cuda, options.python_version)
     advice = propose(_target(options), holds)
+    checked = None
+    if options.online:
+        from cudamend.cli.changes import watch
+        from cudamend.core.machine.install import online
+
+        checked = online.check(next(iter(advice.proposals), advice.attempt), watch())
     if options.json:
-        output.print_json(asdict(advice))
-    else:
-        _show(advice)
+        output.print_json(asdict(advice) | {"online": checked and asdict(checked)})
+        return 0
+    _show(advice)
+    if checked:
+        output.heading("Online")
+        for good, sentence in checked.sentences():
+            output.paragraph(sentence, None if good else output.STYLES["warning"], 2)
     return 0
 
 

@@ -30,6 +30,9 @@ _OURS = frozenset(
         "distribution",
         "overwritten",
         "gpus",
+        "library",
+        "framework",
+        "packages",
     }
 )
 

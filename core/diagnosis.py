@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from cudamend.core import gpu_support, wording
 from cudamend.core.checks import builds, hardware, loads, settings
+from cudamend.core.checks.environments import conflicts, stale_pin
 from cudamend.core.checks.finding import SEVERITIES, Finding, Severity
 from cudamend.core.errors import InputError
 from cudamend.core.predict import places
@@ -77,6 +78,8 @@ def diagnose(
     findings = [*hardware.driver(snapshot), *hardware.hidden_gpus(snapshot, environ)]
     for contexts in (contexts for group in predictions.values() for contexts in group):
         findings += _about_framework(snapshot, environ, contexts)
+    for environment in environments:
+        findings += stale_pin(snapshot, environment)
     for check in (settings.clutter, settings.dead_roots, settings.overlong_path):
         findings += check(snapshot, environ)
     findings += settings.stale(
@@ -109,6 +112,7 @@ def _about_framework(
     if assumed.environ.get("CUDA_VISIBLE_DEVICES") != environ.get("CUDA_VISIBLE_DEVICES"):
         yield from hardware.hidden_gpus(snapshot, assumed.environ, assumed.environment.python)
     yield from builds.cpu_only(snapshot, assumed)
+    yield from conflicts(assumed.environment, assumed.framework)
     yield from hardware.build_fits(snapshot, assumed)
     yield from hardware.driver_library(snapshot, assumed)
     yield from loads.check(snapshot, contexts)

@@ -4,6 +4,7 @@ import ntpath
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,7 @@ class PathRules:
         return name.upper() if self.windows else name
 
     def tidy(self, path: str) -> str:
-        if self.windows:
-            return ntpath.normpath(path)
-        # ".." stays: after a symlink, only the file system knows where it leads.
-        steps = [step for step in path.split("/") if step not in ("", ".")]
-        return "/" * path.startswith("/") + "/".join(steps)
+        return _tidy(path, self.windows)
 
     def key(self, path: str) -> str:
         """Equal for two spellings of one path."""
@@ -64,6 +61,15 @@ class PathRules:
     def searched(self, value: str | None) -> list[str]:
         """The entries as the loader reads them: ld.so takes semicolons too."""
         return self.split(value if self.windows or not value else value.replace(";", ":"))
+
+
+@lru_cache(maxsize=16384)  # choosing a pin predicts hundreds of times over the same paths
+def _tidy(path: str, windows: bool) -> str:
+    if windows:
+        return ntpath.normpath(path)
+    # ".." stays: after a symlink, only the file system knows where it leads.
+    steps = [step for step in path.split("/") if step not in ("", ".")]
+    return "/" * path.startswith("/") + "/".join(steps)
 
 
 def on_windows_drive(path: str) -> bool:

@@ -36,6 +36,7 @@ def scan_report(diagnosis: Diagnosis) -> dict[str, Any]:
                 "kind": environment.kind,
                 "version": environment.version,
                 "problem": environment.problem,
+                "pinned": bool(environment.pin),
                 "frameworks": [_framework(c[0]) for c in diagnosis.predictions[environment.python]],
             }
             for environment in diagnosis.environments

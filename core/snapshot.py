@@ -11,6 +11,7 @@ from msgspec import Struct, field
 from cudamend.core.paths import LINUX, WINDOWS, PathRules
 
 FORMAT = 1
+PIN_FORMAT = 1
 
 System = Literal["windows", "linux", "wsl"]
 View = Literal["new", "process"]
@@ -88,6 +89,7 @@ class Toolkit(Record, frozen=True):
     version: str | None = None
     library_folders: tuple[str, ...] = ()
     aliases: tuple[str, ...] = ()
+    compiles: bool = False  # it has ptxas and libdevice
 
 
 class Framework(Record, frozen=True):
@@ -105,6 +107,32 @@ class Framework(Record, frozen=True):
     overwritten: tuple[str, ...] = ()  # other distributions that were unpacked into its folder
 
 
+class PinnedFile(Record, frozen=True):
+    """The fields after `library` are for Linux."""
+
+    path: str
+    size: int
+    library: str
+    needs: tuple[str, ...] = ()  # the pinned files that go with it when it is preloaded
+    aliases: tuple[str, ...] = ()  # other names that it is asked for by, earlier
+    found: bool = False  # it wins by itself, where LD_LIBRARY_PATH has no copy
+    rpath: bool = False  # an RPATH settles that, whatever LD_LIBRARY_PATH has
+
+
+class PinnedSet(Record, frozen=True):
+    framework: str
+    files: tuple[PinnedFile, ...] = ()  # in loading order
+    compiler: str | None = None
+
+
+class Pin(Record, frozen=True):
+    """resources/pin/load.py reads this as JSON, with paths inside the environment relative."""
+
+    format: int
+    sets: tuple[PinnedSet, ...] = ()
+    variables: dict[str, str] = field(default_factory=dict)
+
+
 class PythonEnvironment(Record, frozen=True):
     python: str
     prefix: str
@@ -120,6 +148,18 @@ class PythonEnvironment(Record, frozen=True):
     activation: tuple[tuple[str, str], ...] = ()  # assignments, with references as ${NAME}
     frameworks: tuple[Framework, ...] = ()
     problem: str | None = None
+    packages: tuple[Package, ...] = ()  # those beside the frameworks that can break them
+    compilers: tuple[str, ...] = ()  # its own folders that hold ptxas and libdevice
+    site: str | None = None  # where a pin lies or would go; None where it must be left alone
+    pin: Pin | None = None
+    pin_problem: str | None = None
+
+
+class Distribution(Record, frozen=True):
+    """A Linux that is installed in Windows' WSL."""
+
+    name: str
+    version: int  # WSL 1 has no GPU
 
 
 class StoredVariable(Record, frozen=True):
@@ -167,6 +207,7 @@ class Snapshot(Record, frozen=True, dict=True):
     folders: tuple[Folder, ...] = ()
     skipped: tuple[str, ...] = ()  # probes that failed, in words
     example: Example | None = None
+    wsl: tuple[Distribution, ...] = ()
 
     @property
     def paths(self) -> PathRules:

@@ -17,11 +17,11 @@ _RELEVANT = re.compile(
     r"PATH|LD_LIBRARY_PATH|XLA_FLAGS|CONDA_PREFIX|CONDA_DLL_SEARCH_MODIFICATION_ENABLE"
     r"|CUDA_(PATH(_V\d+_\d+)?|HOME|ROOT|BIN_PATH|VISIBLE_DEVICES|DEVICE_ORDER|MODULE_LOADING)"
     r"|CUDA_(CACHE_\w+|LAUNCH_BLOCKING|FORCE_PTX_JIT)|CUDNN(_PATH|_HOME|_ROOT)?"
-    rf"|TF_(FORCE_GPU_ALLOW_GROWTH|GPU_ALLOCATOR|CPP_MIN_LOG_LEVEL)|{REPLAYED}"
+    rf"|TF_(FORCE_GPU_ALLOW_GROWTH|GPU_ALLOCATOR|CPP_MIN_LOG_LEVEL)|CUDAMEND_PIN|{REPLAYED}"
 )
 _SCOPES: tuple[Scope, ...] = ("builtin", "machine", "user", "volatile")
 
-EntryScope = Literal["machine", "user", "process", "conda"]
+EntryScope = Literal["machine", "user", "process", "conda", "pin"]
 
 
 @dataclass(frozen=True)

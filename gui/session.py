@@ -9,11 +9,13 @@ from PySide6.QtCore import QObject, Signal
 
 from cudamend.core import diagnosis, snapshot_file
 from cudamend.core.changes import edits, executor
+from cudamend.core.changes.change import EnvironmentChange, PinChange
 from cudamend.core.changes.journal import Entry
-from cudamend.core.changes.preview import Preview, preview
+from cudamend.core.changes.preview import Preview, preview, with_pin
 from cudamend.core.diagnosis import Diagnosis, diagnose
 from cudamend.core.errors import ConflictError, CudamendError
 from cudamend.core.machine import pythons, restart
+from cudamend.core.machine.children import Watch
 from cudamend.core.machine.scan import scan
 from cudamend.core.propose import target
 from cudamend.core.propose.sets import Advice, Proposal, propose
@@ -24,6 +26,7 @@ from cudamend.gui.tasks import Lane
 
 class Session(QObject):
     changed = Signal()  # the scan, or whether one is running
+    about_to_write = Signal()
     chosen = Signal()  # the environment or the set
     progressed = Signal(str)
     failed = Signal(str)
@@ -38,6 +41,7 @@ class Session(QObject):
         self.proposal: Proposal | None = None  # None: the recommended one
         self.applied: Entry | None = None
         self.restart_advice = ""
+        self.can_cancel = False  # the writing that is under way
         self._browsed: list[Path] = []
         self._stop = threading.Event()
         self._reading = Lane(self)
@@ -59,14 +63,13 @@ class Session(QObject):
         self._stop.set()
         stop = self._stop = threading.Event()
         chosen = list(self._browsed)
-
-        def progress(text: str) -> None:
-            self._reading.post(partial(self.progressed.emit, text))
-
+        progress = self._reading.watch(self.progressed.emit, stop).progress
         self._read(lambda: scan(chosen, progress, stop), None, select)
 
     def cancel(self) -> None:
         self._stop.set()
+        if self.writing:
+            self.progressed.emit("Cancelling, and taking back what was done")
         self._reading.forget()
         self.changed.emit()
 
@@ -100,7 +103,8 @@ class Session(QObject):
             self.diagnosis, self.origin = result, origin
             kept = (e for e in result.environments if e.python == wanted)
             environment = next(kept, None) or diagnosis.likeliest(result)
-            self.proposal = self.proposal if environment == self.environment else None
+            if environment != self.environment:
+                self.proposal = None
             self.environment = environment
             self.changed.emit()
 
@@ -123,15 +127,16 @@ class Session(QObject):
         return propose(target.from_snapshot(snapshot, self.environment), self.holds)
 
     def previewer(
-        self, snapshot: Snapshot, operations: Sequence[Operation]
+        self, snapshot: Snapshot, operations: Sequence[Operation], pin: PinChange | None = None
     ) -> Callable[[], Preview]:
         """Work for another thread. A saved scan must never lead to a look at this computer."""
         if not self.read_only:
-            return partial(executor.prepare, snapshot, tuple(operations))
+            return partial(executor.prepare, snapshot, tuple(operations), pin)
 
         def on_paper() -> Preview:
             changes = edits.plan(snapshot, operations)
-            return preview(snapshot, edits.simulate(snapshot, changes), changes)
+            after = with_pin(edits.simulate(snapshot, changes), pin)
+            return preview(snapshot, after, [*filter(None, [pin]), *changes])
 
         return on_paper
 
@@ -139,6 +144,7 @@ class Session(QObject):
         if self.read_only:
             self.failed.emit("A saved scan is read-only.")
         else:
+            self.can_cancel = planned.installs
             self._write(partial(executor.apply, title, planned.changes), self._on_failed)
 
     def undo(self, number: int, force: bool = False) -> None:
@@ -149,14 +155,28 @@ class Session(QObject):
             else:
                 self._on_failed(error)
 
+        self.can_cancel = False
         self._write(partial(executor.undo, number, force), failed)
 
-    def _write(self, work: Callable[[], Entry], failed: Callable[[CudamendError], None]) -> None:
+    def _write(
+        self, work: Callable[[Watch], Entry], failed: Callable[[CudamendError], None]
+    ) -> None:
+        def write() -> tuple[Entry, str]:
+            entry = work(watch)
+            return entry, restart.advice(entry.changes)
+
         def done(result: tuple[Entry, str]) -> None:
             self.applied, self.restart_advice = result
-            self.scan()
+            built = [c for c in self.applied.changes if isinstance(c, EnvironmentChange)]
+            if built and self.applied.status == "applied":
+                self.scan(Path(built[0].python))  # its kernel leads the scan to it
+            else:
+                self.scan()
 
         if not self.writing:
-            self._writing.start(lambda: (work(), restart.advice()), done, failed)
-            self.progressed.emit("Writing your variables")
+            self.about_to_write.emit()
+            self.applied, self._stop = None, threading.Event()
+            watch = self._writing.watch(self.progressed.emit, self._stop)
+            self._writing.start(write, done, failed)
+            self.progressed.emit("Writing the change")
             self.changed.emit()

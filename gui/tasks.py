@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
 
 from cudamend.core.errors import CudamendError
+from cudamend.core.machine.children import Watch
 
 T = TypeVar("T")
 
@@ -49,6 +50,15 @@ class Lane:
         """From any thread: have the interface's thread make this call."""
         if isValid(self._courier):
             self._courier.arrived.emit(self._owner, call)
+
+    def watch(self, show: Callable[[str], object], stop: threading.Event) -> Watch:
+        def progress(text: str) -> None:
+            def deliver() -> None:
+                show(text)
+
+            self.post(deliver)
+
+        return Watch(progress, stop)
 
     def start(
         self,

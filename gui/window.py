@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt
+from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -129,6 +130,8 @@ class Wizard(QMainWindow):
         self.session.open_example(snapshot)
 
     def go_to(self, step: int) -> None:
+        if step != self.step:
+            self.pages[self.step].stop_work()
         self.step = step
         self._on_changed()
 
@@ -138,13 +141,12 @@ class Wizard(QMainWindow):
         self._stack.setCurrentIndex(self.step if ready else len(self.pages))
         if ready:
             self.pages[self.step].refresh()
-        self._waiting_title.show_text(
-            "Looking at this computer" if session.busy else "Nothing is scanned yet"
-        )
+        doing = "Making the change" if session.writing else "Looking at this computer"
+        self._waiting_title.show_text(doing if session.busy else "Nothing is scanned yet")
         if not session.busy:
             self._progress.show_text("Choose Scan again, or open a saved scan.")
         self._bar.setVisible(session.busy)
-        self.cancel.setVisible(session.busy and not session.writing)
+        self.cancel.setVisible(session.can_cancel if session.writing else session.busy)
         self._update_notice()
         self._update_buttons()
 
@@ -181,8 +183,7 @@ class Wizard(QMainWindow):
     def _on_next(self) -> None:
         if self.step == len(self.pages) - 1:
             self.close()
-        else:
-            self.pages[self.step].advance()
+        elif self.pages[self.step].advance():
             self.go_to(self.step + 1)
 
     def _on_notice(self) -> None:
@@ -212,6 +213,17 @@ class Wizard(QMainWindow):
     def _on_undo_refused(self, number: int, text: str) -> None:
         overwrite = "Overwrite it", partial(self.session.undo, number, force=True)
         widgets.message(QApplication.activeModalWidget() or self, text, overwrite)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.writing and self.session.can_cancel:
+            event.ignore()
+            cancel = "Stop it", self.session.cancel
+            widgets.message(
+                self, "An install is under way. Stopping it takes back what it has done.", cancel
+            )
+        else:
+            for page in self.pages:
+                page.stop_work()
 
     def changeEvent(self, event: QEvent) -> None:
         # Icons are painted in the colours of the moment.

@@ -17,6 +17,7 @@ from cudamend.core.machine import host, loader_cache, nvml, pci, reading, regist
 from tests.standins.build import WINDOWS, compiled, plant
 from tests.standins.driver import Scene, windows_library
 from tests.standins.holders import Holders
+from tests.standins.package_index import serving
 
 if not WINDOWS:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
@@ -130,6 +131,7 @@ class Computer:
 def computer(home, tmp_path_factory, monkeypatch):
     scratch = Computer(home, Scene(tmp_path_factory.mktemp("driver")), monkeypatch)
     matches = reading.matches
+    monkeypatch.setenv("UV_OFFLINE", "1")  # but see `index`
     monkeypatch.setenv("STANDIN_SCENE", str(scratch.scene.file))
     monkeypatch.setattr(pynvml, "nvmlLib", None)
     monkeypatch.setattr(pynvml, "CDLL", lambda _: ctypes.CDLL(str(scratch.nvml)))
@@ -147,6 +149,21 @@ def computer(home, tmp_path_factory, monkeypatch):
     )
     monkeypatch.setenv("PATH", os.environ["SYSTEMROOT"] if WINDOWS else "/usr/bin:/bin")
     return scratch
+
+
+@pytest.fixture
+def index(computer, home, monkeypatch):
+    """The only package index that uv and pip then know."""
+    with serving() as server:
+        for name in list(os.environ):
+            if name.upper().startswith("PIP_") or name.upper().endswith("_PROXY"):
+                monkeypatch.delenv(name)
+        monkeypatch.delenv("UV_OFFLINE")
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("UV_DEFAULT_INDEX", server.url)
+        monkeypatch.setenv("UV_CACHE_DIR", str(home / "uv-cache"))
+        monkeypatch.setenv("UV_HTTP_RETRIES", "0")
+        yield server
 
 
 @pytest.fixture

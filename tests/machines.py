@@ -29,6 +29,13 @@ TOOLKITS = r"C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA"
 SYSTEM32 = r"C:\Windows\System32"
 
 
+def unpinnable(snapshot):
+    """As if none of its Pythons were the user's to change."""
+    snapshot = snapshot.snapshot() if isinstance(snapshot, Machine) else snapshot
+    environments = tuple(replace(e, site=None) for e in snapshot.environments)
+    return replace(snapshot, environments=environments)
+
+
 class Machine:
     def __init__(self, system="windows", gpu="RTX 3060", driver="581.29", newest_cuda="13.0"):
         self.system, self.windows = system, system == "windows"
@@ -155,6 +162,7 @@ class Machine:
             "interpreter": interpreter,
             "conda_base": kind == "conda",
             "site_packages": (site,),
+            "site": site,
         } | more
         self.environments.append(
             PythonEnvironment(

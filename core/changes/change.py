@@ -1,11 +1,14 @@
 """A change as data. The journal stores these, so their fields are never renamed or removed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from cudamend.core.snapshot import Operation, Record
+from msgspec import field
 
-State = Literal["before", "after", "other"]
+from cudamend.core.snapshot import Operation, Pin, Record
+
+State = Literal["before", "after", "partial", "other"]
 
 _WORDS = {
     "set": "Set {o.name} to {o.value}",
@@ -29,9 +32,47 @@ class Change(Record, frozen=True, tag="variable", tag_field="kind"):
     after_expands: bool = False
     operations: tuple[Operation, ...] = ()
 
-    def reversed(self) -> "Change":
-        """For showing what an undo does."""
-        return Change(self.name, self.after, self.before)
+
+class PinChange(Record, frozen=True, tag="pin", tag_field="kind"):
+    python: str
+    prefix: str
+    site: str
+    before: Pin | None
+    after: Pin | None
+
+
+class PackageChange(Record, frozen=True, tag="packages", tag_field="kind"):
+    python: str
+    prefix: str
+    site: str
+    token: str  # names the folder in the environment that keeps the replaced files
+    added: tuple[str, ...]  # each as name==version
+    removed: tuple[str, ...]
+    settings: dict[str, str] = field(default_factory=dict)  # for the pin that follows
+
+
+class EnvironmentChange(Record, frozen=True, tag="environment", tag_field="kind"):
+    python: str
+    prefix: str
+    token: str  # marks the folder and the kernel as this change's own
+    version: str
+    added: tuple[str, ...]
+    kernel: str
+    kernel_title: str
+    constraints: tuple[str, ...] = ()
+    base: str | None = None
+    conda: str | None = None
+    channel: str = ""
+    conda_packages: tuple[str, ...] = ()
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+Installation = PackageChange | EnvironmentChange
+AnyChange = Change | PinChange | Installation
+
+
+def variables_in(changes: Iterable[AnyChange]) -> list[Change]:
+    return [change for change in changes if isinstance(change, Change)]
 
 
 @dataclass(frozen=True)

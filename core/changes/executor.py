@@ -5,17 +5,32 @@ import dataclasses
 import secrets
 from collections.abc import Sequence
 from datetime import datetime, timezone
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from cudamend.core import variables
-from cudamend.core.changes import edits, journal
-from cudamend.core.changes.change import Change, State
+from cudamend.core.changes import edits, journal, pinning, remedy
+from cudamend.core.changes.change import (
+    AnyChange,
+    Change,
+    Installation,
+    PinChange,
+    State,
+    variables_in,
+)
+from cudamend.core.changes.jobs import Build, Install
 from cudamend.core.changes.journal import Entry
-from cudamend.core.changes.preview import Preview, preview
+from cudamend.core.changes.preview import Preview, preview, with_pin
+from cudamend.core.changes.shown import shown
+from cudamend.core.diagnosis import environment_named
 from cudamend.core.errors import ConflictError, CudamendError, InputError
-from cudamend.core.machine import scan
-from cudamend.core.machine.store import Store, open_store, read_variables
+from cudamend.core.machine import host, scan
+from cudamend.core.machine.children import Watch
+from cudamend.core.machine.handles import handle
+from cudamend.core.machine.install import precautions
+from cudamend.core.machine.install.resolve import resolve
+from cudamend.core.machine.store import open_store, read_variables
 from cudamend.core.snapshot import Operation, Snapshot
 
 
@@ -26,51 +41,106 @@ def refreshed(snapshot: Snapshot, also: Sequence[str] = ()) -> Snapshot:
 
 def edited_names() -> list[str]:
     """The variables that the user has set through cudamend, whether or not they are CUDA's."""
-    return [
-        c.name for entry in journal.entries()[0] if entry.status != "undone" for c in entry.changes
-    ]
+    in_effect = (entry for entry in journal.entries()[0] if entry.status != "undone")
+    return [change.name for entry in in_effect for change in variables_in(entry.changes)]
 
 
-def prepare(snapshot: Snapshot, operations: Sequence[Operation]) -> Preview:
+def prepare(
+    snapshot: Snapshot, operations: Sequence[Operation], pin: PinChange | None = None
+) -> Preview:
     """Plan against this computer's present values, and look into any folder newly named."""
     names = [name for o in operations for name in variables.REFERENCE.findall(o.value)]
-    shown = (*edited_names(), *(operation.name for operation in operations))
-    before = refreshed(snapshot, [*names, *shown])
+    listed = (*edited_names(), *(operation.name for operation in operations))
+    before = refreshed(snapshot, [*names, *listed])
     changes = edits.plan(before, operations)
-    result = preview(before, scan.complete(edits.simulate(before, changes)), changes, shown)
+    after = scan.complete(with_pin(edits.simulate(before, changes), pin))
+    result = preview(before, after, [*filter(None, [pin]), *changes], listed)
     store = open_store()
     more = [caution for change in changes for caution in store.cautions(change)]
+    places = [*([pin.site] if pin else []), *(store.locations() if changes else [])]
+    return dataclasses.replace(result, cautions=(*result.cautions, *more), written_to=(*places,))
+
+
+def with_job(
+    planned: Preview, job: Install | Build, settings: dict[str, str], watch: Watch
+) -> Preview:
+    """Add what the package index says that the job takes. Its pin is chosen once it is done."""
+    found = resolve(job, watch)
+    if found.change is None:
+        return planned
     return dataclasses.replace(
-        result, cautions=(*result.cautions, *more), written_to=tuple(store.locations())
+        planned,
+        changes=(replace(found.change, settings=settings), *variables_in(planned.changes)),
+        effects=(),
+        mended=(),
+        cautions=(*found.cautions, *planned.cautions),
+        written_to=tuple(dict.fromkeys([found.change.prefix, *planned.written_to])),
+        download=found.download,
+        disk=found.disk,
     )
 
 
-def apply(title: str, changes: Sequence[Change]) -> Entry:
+def apply(title: str, changes: Sequence[AnyChange], watch: Watch | None = None) -> Entry:
     """Make all the changes, or none."""
-    store = open_store()
     named = tuple(
         replace(c, operations=tuple(replace(o, id=secrets.token_hex(3)) for o in c.operations))
+        if isinstance(c, Change)
+        else c
         for c in changes
     )
     with journal.exclusive():
         for change in named:
-            if store.state(change) != "before":
+            if handle(change).state() not in ("before", "partial"):
                 raise ConflictError(
-                    f"{change.name} has changed since the preview. Nothing was changed."
+                    f"{_target(change)} has changed since the preview. Nothing was changed."
                 )
         now = datetime.now(timezone.utc).isoformat(timespec="seconds")
         entry = Entry(journal.FORMAT, journal.next_id(), now, title, "applying", named)
         try:
-            return _carry_out(store, entry, "after")
-        except OSError as error:
-            with contextlib.suppress(OSError):
-                _carry_out(store, replace(entry, status="undoing"), "before")
-            left = any(store.state(change) == "after" for change in named)
-            outcome = (
-                f"Undo entry {entry.id} to take back the rest." if left else "Nothing was changed."
-            )
-            where = error.filename or "the variables"
-            raise CudamendError(f"Cannot write {where}: {error.strerror}. {outcome}") from error
+            _carry_out(entry, "after", watch or Watch())
+            if pin := _closing_pin(named, watch or Watch()):
+                entry = replace(entry, changes=(*named, pin))
+                _carry_out(entry, "after", watch or Watch())
+            return _finished(entry, "applied")
+        except (Exception, KeyboardInterrupt) as error:
+            outcome = _take_back(entry)
+            if isinstance(error, OSError):
+                where = error.filename or "the change"
+                raise CudamendError(f"Cannot write {where}: {error.strerror}. {outcome}") from error
+            if isinstance(error, CudamendError):
+                raise type(error)(f"{error}\n{outcome}") from error
+            raise
+
+
+def _take_back(entry: Entry) -> str:
+    entry = replace(entry, status="undoing")
+    with contextlib.suppress(OSError):  # on a full disk, the undo is what makes room
+        journal.write(entry)
+    for change in reversed(entry.changes):
+        with contextlib.suppress(OSError, CudamendError):
+            if handle(change).state() in ("after", "partial"):
+                handle(change).write("before", Watch())
+    if any(handle(change).state() in ("after", "partial") for change in entry.changes):
+        return f"Undo entry {entry.id} to take back the rest."
+    with contextlib.suppress(OSError):
+        _finished(entry, "undone")
+    return "Nothing was changed."
+
+
+def _closing_pin(changes: Sequence[AnyChange], watch: Watch) -> PinChange | None:
+    for change in changes:
+        if isinstance(change, Installation):
+            watch.say("Choosing the copies to pin")
+            snapshot = scan.scan([Path(change.python)], stop=watch.stop)
+            environment = environment_named(snapshot, change.python)
+            if environment.site:
+                sets = pinning.choose(snapshot, environment).sets
+                return remedy.pin_change(environment, sets, change.settings)
+    return None
+
+
+def _target(change: AnyChange) -> str:
+    return shown(change, host.PATHS).title
 
 
 def to_undo(number: int | None) -> Entry:
@@ -90,33 +160,41 @@ def to_undo(number: int | None) -> Entry:
 
 
 def changed_later(entry: Entry) -> set[str]:
-    """The entry's variables that a later change, still in effect, has changed again."""
+    """The titles of the entry's changes that a later one, still in effect, has changed again."""
     later = (e for e in journal.entries()[0] if e.id > entry.id and e.status != "undone")
-    return {c.name for e in later for c in e.changes} & {c.name for c in entry.changes}
+    return {_target(c) for e in later for c in e.changes} & set(map(_target, entry.changes))
 
 
-def undo(number: int, force: bool = False) -> Entry:
+def undo(number: int, force: bool = False, watch: Watch | None = None) -> Entry:
     """`force` overwrites what others have changed since, and keeps their values in the history."""
-    store = open_store()
     with journal.exclusive():
         entry = to_undo(number)
-        theirs = [(c.name, store.current(c)) for c in entry.changes if store.state(c) == "other"]
+        handles = {_target(change): handle(change) for change in entry.changes}
+        theirs = [(name, one.current()) for name, one in handles.items() if one.state() == "other"]
         if theirs and not force:
             values = "".join(f"\n{name} is now: {value or '(not set)'}" for name, value in theirs)
             raise ConflictError(
                 f"Undoing entry {number} would overwrite a later change, so nothing was undone.{values}"
             )
+        for change in entry.changes:
+            if isinstance(change, Installation):
+                precautions.need_no_running_python(change.prefix)
         entry = replace(entry, status="undoing", overwritten=(*entry.overwritten, *theirs))
-        return _carry_out(store, entry, "before")
+        _carry_out(entry, "before", watch or Watch())
+        return _finished(entry, "undone")
 
 
-def _carry_out(store: Store, entry: Entry, goal: State) -> Entry:
+def _carry_out(entry: Entry, goal: State, watch: Watch) -> None:
     """Each step can be repeated, so after a crash an undo simply starts from the top."""
     journal.write(entry)
-    for change in entry.changes:
-        if store.state(change) != goal:
-            store.write(change, goal)
-    store.announce()
-    done = replace(entry, status="applied" if goal == "after" else "undone")
+    for change in entry.changes if goal == "after" else reversed(entry.changes):
+        if handle(change).state() != goal:
+            handle(change).write(goal, watch)
+
+
+def _finished(entry: Entry, status: journal.Status) -> Entry:
+    if variables_in(entry.changes):
+        open_store().announce()
+    done = replace(entry, status=status)
     journal.write(done)
     return done

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from cudamend.core import stored
-from cudamend.core.changes.change import Change
+from cudamend.core.changes.change import AnyChange
 from cudamend.core.errors import CudamendError, InputError
 from cudamend.core.machine import host
 from cudamend.core.snapshot import Record
@@ -29,7 +29,7 @@ class Entry(Record, frozen=True):
     time: str
     title: str
     status: Status
-    changes: tuple[Change, ...]
+    changes: tuple[AnyChange, ...]
     overwritten: tuple[
         tuple[str, str | None], ...
     ] = ()  # others' values that a forced undo replaced

@@ -5,11 +5,11 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from cudamend.core import copies, libraries, wording
+from cudamend.core import copies, wording
 from cudamend.core.changes import edits, presets
 from cudamend.core.changes.change import Suggestion
 from cudamend.core.checks import hardware
-from cudamend.core.checks.faults import Fault, faults
+from cudamend.core.checks.faults import Fault, badness, faults
 from cudamend.core.errors import InputError
 from cudamend.core.predict.places import is_conda
 from cudamend.core.predict.prediction import Context, Prediction, predict
@@ -21,12 +21,14 @@ from cudamend.core.variables import Environ
 class Mending:
     suggestions: list[Suggestion]
     withheld: str | None  # why edits that would help are not offered, and what to do instead
+    after: Snapshot  # with the edits that mend it
 
 
 def mending(snapshot: Snapshot, environment: PythonEnvironment | None) -> Mending:
     found, withheld = list(_unhide(snapshot)), None
     if environment:
         found += _unshadow_driver(snapshot, environment)
+    if environment and not environment.site:  # elsewhere a pin is the narrower fix
         others = [other for other in snapshot.environments if other != environment]
         steps, safe = _steps(snapshot, environment, others)
         # With nothing left to mend, sparing the others has cost nothing.
@@ -42,7 +44,7 @@ def mending(snapshot: Snapshot, environment: PythonEnvironment | None) -> Mendin
     if tidied and _harms_none(snapshot, tidied, list(snapshot.environments)):
         # On Linux a removal is replayed for ever, also once the folder has come to life.
         found.append(replace(tidy, recommended=snapshot.paths.windows))
-    return Mending(found, withheld)
+    return Mending(found, withheld, snapshot)
 
 
 def _for_one_terminal(
@@ -113,13 +115,7 @@ def _faults(snapshot: Snapshot, environment: PythonEnvironment) -> list[Fault]:
 
 
 def _badness(snapshot: Snapshot, environment: PythonEnvironment) -> int:
-    """Each library counts once. Lacking only zlib is nearer to working than lacking cuDNN."""
-    weights: dict[str | None, int] = {}
-    for fault in _faults(snapshot, environment):
-        library = libraries.library_of(fault.load.name)
-        weight = 1 if not fault.flaw.confirmed else 2 if library == "zlibwapi" else 3
-        weights[library] = max(weight, weights.get(library, 0))
-    return sum(weights.values())
+    return badness(snapshot, _predictions(snapshot, environment))
 
 
 def _harms_none(old: Snapshot, new: Snapshot, environments: list[PythonEnvironment]) -> bool:
@@ -143,8 +139,8 @@ def _best_step(
     tried = [(idea, after) for idea in ideas.values() if (after := _after(snapshot, idea))]
     now = _badness(snapshot, environment)
     scored = [(_badness(after, environment), idea, after) for idea, after in tried]
-    for badness, idea, after in sorted(scored, key=lambda row: row[0]):  # ties keep their order
-        if badness < now and _harms_none(snapshot, after, others):
+    for score, idea, after in sorted(scored, key=lambda row: row[0]):  # ties keep their order
+        if score < now and _harms_none(snapshot, after, others):
             return idea, after
     return None
 

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import Literal
+
+from msgspec.structs import replace
 
 from cudamend.core import variables, wording
-from cudamend.core.changes.change import Change
+from cudamend.core.changes.change import AnyChange, Change, Installation, PinChange, variables_in
+from cudamend.core.changes.shown import shown
 from cudamend.core.checks.finding import Finding
 from cudamend.core.checks.settings import CMD_LIMIT
 from cudamend.core.copies import LibraryCopy
 from cudamend.core.diagnosis import Diagnosis, diagnose
-from cudamend.core.paths import PathRules
 from cudamend.core.predict.needs import title
 from cudamend.core.snapshot import Snapshot
 from cudamend.core.variables import Environ
 
 _DIALOG_LIMIT = 2047
-
-Sign = Literal["+", "-", " "]
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class Preview:
-    changes: tuple[Change, ...]
+    changes: tuple[AnyChange, ...]
     after: Snapshot
     effects: tuple[Effect, ...]
     mended: tuple[Finding, ...]
@@ -51,35 +49,47 @@ class Preview:
     cautions: tuple[str, ...]
     names: tuple[str, ...]  # variables beside CUDA's whose values `after` holds
     written_to: tuple[str, ...] = ()  # known only on the computer itself
+    download: int | None = None  # bytes
+    disk: int | None = None
+
+    @property
+    def installs(self) -> bool:
+        return any(isinstance(change, Installation) for change in self.changes)
+
+    def outlook(self) -> list[str]:
+        if not self.installs:
+            return list(map(str, self.effects)) or [
+                "No framework gets another copy of any library."
+            ]
+        lines = ["Afterwards, whichever copies need it are pinned for this environment."]
+        if self.download and self.disk:
+            sizes = wording.size(self.download), wording.size(self.disk)
+            lines.insert(0, "It downloads up to {}, and needs about {} of disk.".format(*sizes))
+        return lines
 
 
 def preview(
-    before: Snapshot, after: Snapshot, changes: Sequence[Change], names: Sequence[str] = ()
+    before: Snapshot, after: Snapshot, changes: Sequence[AnyChange], names: Sequence[str] = ()
 ) -> Preview:
     old, new = diagnose(before), diagnose(after)
+    edits = variables_in(changes)
     return Preview(
         changes=tuple(changes),
-        names=(*names, *(change.name for change in changes)),
+        names=(*names, *(change.name for change in edits)),
         after=after,
         effects=tuple(_effects(old, new)),
         mended=_only_in(old, new),
         caused=_only_in(new, old),
-        cautions=tuple(caution for change in changes for caution in _cautions(after, change)),
+        cautions=tuple(caution for change in edits for caution in _cautions(after, change)),
     )
 
 
-def difference(change: Change, paths: PathRules) -> list[tuple[Sign, str]]:
-    """Before and after as lines: a list by its entries, any other value whole."""
-    as_list = variables.is_list(change.name) or paths.separator in (change.after or "")
-    old, new = (
-        [] if value is None else paths.split(value.removesuffix(";")) if as_list else [value]
-        for value in (change.before, change.after)
+def with_pin(snapshot: Snapshot, change: PinChange | None) -> Snapshot:
+    environments = (
+        replace(e, pin=change.after, pin_problem=None) if change and e.site == change.site else e
+        for e in snapshot.environments
     )
-    lines: list[tuple[Sign, str]] = []
-    for kind, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        lines += [(" " if kind == "equal" else "-", entry or "(empty)") for entry in old[a:b]]
-        lines += [("+", entry or "(empty)") for entry in new[c:d] if kind != "equal"]
-    return lines
+    return replace(snapshot, environments=tuple(environments))
 
 
 def _only_in(these: Diagnosis, those: Diagnosis) -> tuple[Finding, ...]:
@@ -134,7 +144,7 @@ def _cautions(after: Snapshot, change: Change) -> Iterator[str]:
         )
     if any(operation.action == "remove" for operation in change.operations):
         yield "A `module load` or a job script runs later, and can add the entry again."
-    signs = difference(change, paths)
+    signs = shown(change, paths).lines(paths)
     lost = {entry for sign, entry in signs if sign == "-"} - {e for sign, e in signs if sign != "-"}
     if name == "PATH" and len(lost) > 1 and not any(sign == " " for sign, _ in signs):
         yield f"This drops all {len(lost)} entries that your PATH has now."

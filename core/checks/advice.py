@@ -2,14 +2,38 @@
 
 from cudamend.core import catalog, copies, gpu_support, libraries, versions, wording
 from cudamend.core.checks.faults import Fault
-from cudamend.core.predict.needs import TITLES, title
+from cudamend.core.predict.needs import TITLES, needs_of, title
 from cudamend.core.predict.orders import is_store_python
 from cudamend.core.predict.prediction import Prediction
 from cudamend.core.snapshot import Snapshot
 
+_FIX = "step 5 of the wizard, or `cudamend fix`"
+
+
+def _by_a_pin(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) -> str | None:
+    """Beside another framework a pin may do harm, and only the search for one can tell."""
+    environment = prediction.environment
+    builds = sum(bool(needs_of(snapshot, f).cuda_build) for f in environment.frameworks)
+    rules = {fault.load.winner.place.rule for fault in group if fault.load.winner}
+    if not environment.site or builds > 1 or "own-folder" in rules:
+        return None
+
+    def usable(copy: copies.LibraryCopy) -> bool:
+        own = snapshot.paths.contains(environment.prefix, copy.path)
+        return own or copies.owner(snapshot, copy).shareable
+
+    good = [next(filter(usable, filter(None, (f.hidden, *f.elsewhere))), None) for f in group]
+    if not all(good):
+        return None
+    folders = list(dict.fromkeys(_folder(snapshot, copy) for copy in good if copy))
+    where = wording.listing(folders) if len(folders) < 3 else f"{folders[0]} and other folders"
+    return f"Pin what is in {where} for this environment: {_FIX}. No administrator is needed."
+
 
 def for_missing(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) -> str:
     environment = prediction.environment
+    if pin := _by_a_pin(snapshot, prediction, group):
+        return pin
     if is_store_python(environment):
         return (
             "Python from the Microsoft Store never searches PATH for DLLs, so no variable can "
@@ -66,7 +90,7 @@ def _obtain(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) -> s
     cuda = versions.short(needs.cuda or "")
     wanted = [f"CUDA {cuda}".strip()] if kinds - {"cudnn", "zlibwapi"} else []
     wanted += [needs.cudnn_wanted] if "cudnn" in kinds else []
-    text = f"Install {wording.listing(wanted)}, or change to a matching set."
+    text = f"Install {wording.listing(wanted)}, or change to a matching set: {_FIX}."
     if cuda and kinds - {"cudnn"} and snapshot.toolkits:
         rule = "Each major version of CUDA has file names of its own."
         if versions.at_most(cuda, "10.2"):
@@ -76,6 +100,8 @@ def _obtain(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) -> s
 
 
 def for_wrong_copy(snapshot: Snapshot, prediction: Prediction, group: list[Fault]) -> str:
+    if pin := _by_a_pin(snapshot, prediction, group):
+        return pin
     fault = group[0]
     winner = fault.load.winner
     spare = (copy for copy in fault.elsewhere if copies.owner(snapshot, copy).shareable)

@@ -1,6 +1,6 @@
 """Which of a prediction's loads go wrong, and whether a better copy exists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from cudamend.core import catalog, copies, gpu_support, libraries, versions
@@ -49,6 +49,22 @@ def faults(snapshot: Snapshot, prediction: Prediction) -> list[Fault]:
     return [fault for fault in found if fault.load.needed_by not in wrong or fault.load.name in own]
 
 
+def badness(snapshot: Snapshot, predictions: Iterable[Prediction]) -> int:
+    """Each library counts once. Lacking only zlib is nearer to working than lacking cuDNN."""
+    weights: dict[str | None, int] = {}
+    for fault in (fault for prediction in predictions for fault in faults(snapshot, prediction)):
+        library = libraries.library_of(fault.load.name)
+        weight = 1 if not fault.flaw.confirmed else 2 if library == "zlibwapi" else 3
+        weights[library] = max(weight, weights.get(library, 0))
+    return sum(weights.values())
+
+
+def fit(
+    snapshot: Snapshot, prediction: Prediction, candidates: Iterable[LibraryCopy]
+) -> list[LibraryCopy]:
+    return list(filter(_Judge(snapshot, prediction).recommends, candidates))
+
+
 class _Judge:
     def __init__(self, snapshot: Snapshot, prediction: Prediction) -> None:
         self._snapshot = snapshot
@@ -79,9 +95,12 @@ class _Judge:
         others = [
             copy
             for copy in copies.named(self._snapshot, load.name)
-            if copy.real_path not in searched and not self.flaw(copy) and self._of_its_cuda(copy)
+            if copy.real_path not in searched and self.recommends(copy)
         ]
         return Fault(load, flaw, culprit, next(iter(fit), None), (*sorted(others, key=self._rank),))
+
+    def recommends(self, copy: LibraryCopy) -> bool:
+        return not self.flaw(copy) and self._of_its_cuda(copy)
 
     def _imports(self, copy: LibraryCopy, name: str) -> bool:
         fold = self._snapshot.paths.fold

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from cudamend.core import gpu_support, libraries, versions, wording
+from cudamend.core.checks import instructions
 from cudamend.core.checks.finding import Finding, condemn
 from cudamend.core.predict.needs import title
 from cudamend.core.predict.places import WSL_DRIVER_FOLDER
@@ -15,11 +16,6 @@ _DEVICE_PROBLEMS = {
     22: "Device Manager shows it as disabled.",
     28: "Device Manager shows that it has no driver.",
     43: "Windows stopped it after an error (code 43).",
-}
-_GET_DRIVER = {
-    "windows": "Install the newest driver for your card from nvidia.com/drivers, as an administrator.",
-    "linux": "Install your distribution's NVIDIA driver package, as an administrator, and restart.",
-    "wsl": "Install the newest driver in Windows itself, never inside WSL, then run `wsl --shutdown`.",
 }
 
 
@@ -47,7 +43,7 @@ def driver(snapshot: Snapshot) -> Iterator[Finding]:
             "The NVIDIA driver is not running" if installed else "The NVIDIA GPU has no driver",
             "\n".join([*lines, said]).strip(),
             ("Restart the computer and scan again. If that does not help: " if installed else "")
-            + _GET_DRIVER[snapshot.system],
+            + instructions.DRIVER[snapshot.system],
         )
 
 
@@ -68,6 +64,8 @@ def hidden_gpus(
         fix = "Unset CUDA_VISIBLE_DEVICES, unless you mean to use the CPU."
         if scopes == {"machine"}:
             fix = "It is set for the whole machine. Set your own CUDA_VISIBLE_DEVICES to 0."
+        elif scopes == {"pin"}:
+            fix = "This environment's pin sets it. Run: cudamend fix --set CUDA_VISIBLE_DEVICES="
         elif scopes == {"conda"}:
             fix = "conda sets it. Run: conda env config vars unset CUDA_VISIBLE_DEVICES"
         yield Finding(
@@ -93,7 +91,7 @@ def build_fits(snapshot: Snapshot, prediction: Prediction) -> Iterator[Finding]:
             "error",
             f"The driver is too old for {who}",
             f"{old.reason}.",
-            f"{_GET_DRIVER[snapshot.system]} Or choose a matching set for this driver.",
+            f"{instructions.DRIVER[snapshot.system]} Or choose a matching set for this driver.",
             python,
         )
     obstacles = {
@@ -128,7 +126,7 @@ def driver_library(snapshot: Snapshot, prediction: Prediction) -> Iterator[Findi
                 f"{title(prediction.framework)} cannot find the driver's {load.name}",
                 "The driver answers, but its CUDA library is nowhere that the loader looks.",
                 "In a container, start it with the compute capability. Otherwise: "
-                + _GET_DRIVER[snapshot.system],
+                + instructions.DRIVER[snapshot.system],
                 python,
             )
         if load.copy and (false := false_driver(snapshot, load)):

@@ -1,13 +1,28 @@
 """Describe one Python from its files, without starting it."""
 
+import itertools
 import os
 import re
 from pathlib import Path
 
-from cudamend.core import versions
-from cudamend.core.machine import activation, folders, frameworks, host, prefixes, reading
-from cudamend.core.snapshot import PythonEnvironment
+from msgspec.structs import replace
 
+from cudamend.core import versions
+from cudamend.core.errors import InputError, NewerFormatError
+from cudamend.core.machine import (
+    activation,
+    folders,
+    frameworks,
+    host,
+    packages,
+    pin_store,
+    prefixes,
+    reading,
+    toolkits,
+)
+from cudamend.core.snapshot import Package, PythonEnvironment
+
+_OLDEST_FOR_A_PIN = "3.6"
 _STORE = re.compile(r"PythonSoftwareFoundation\.Python\.(3\.\d+)_.*?([a-z0-9]{13})", re.IGNORECASE)
 _WHEEL_FOLDERS = ("nvidia/*/bin", "nvidia/*/bin/x86_64") if host.IS_WINDOWS else ("nvidia/*/lib",)
 
@@ -39,7 +54,9 @@ def describe(python: Path, found_by: tuple[str, ...]) -> PythonEnvironment:
     kind = _kind(prefix, venv is not None, config, found_by)
     store = _STORE.search(str(interpreter))
     gone = not store and not os.path.exists(interpreter)
-    return PythonEnvironment(
+    found = frameworks.find(sites)
+    homes = [*(site / "nvidia/cuda_nvcc" for site in sites), prefix / "Library", prefix]
+    environment = PythonEnvironment(
         python=str(python),
         prefix=str(prefix),
         kind=kind,
@@ -54,9 +71,44 @@ def describe(python: Path, found_by: tuple[str, ...]) -> PythonEnvironment:
             str(f) for site in sites for f in reading.matches(site, *_WHEEL_FOLDERS)
         ),
         activation=activation.assignments(prefix, sites[-1] if sites else None),
-        frameworks=frameworks.find(sites),
+        frameworks=found,
         problem=f"The Python that it was made from is gone: {interpreter}" if gone else None,
+        packages=_watched_packages(sites),
+        compilers=tuple(str(home) for home in homes if toolkits.compiles(home)),
     )
+    own = sites[:1] if venv else [Path(f.folder).parent for f in found] or sites[-1:]
+    usable = own and not gone and versions.at_least(version or "0", _OLDEST_FOR_A_PIN)
+    return _with_pin(environment, sites, own[0] if usable and _is_ours(own[0], base) else None)
+
+
+def _watched_packages(sites: list[Path]) -> tuple[Package, ...]:
+    found: dict[str, Package] = {}
+    for site, name in itertools.product(sites, ("numpy", "protobuf")):
+        for package, _ in packages.distributions(site, f"{name}-"):
+            found.setdefault(package.name, package)
+    return tuple(found.values())
+
+
+def _is_ours(site: Path, base: Path) -> bool:
+    """Not the system's, not a tool's that refuses pip, and not one that needs an administrator."""
+    marks = reading.matches(base, "lib/python3*/EXTERNALLY-MANAGED", "Lib/EXTERNALLY-MANAGED")
+    in_venv = any(os.path.isfile(folder / "pyvenv.cfg") for folder in site.parents[:3])
+    managed = not in_venv and site.is_relative_to(base) and (marks or str(base) == "/usr")
+    shared = host.folders_in("PROGRAMFILES", "PROGRAMDATA")  # os.access knows nothing of ACLs
+    return not (managed or any(map(site.is_relative_to, shared))) and os.access(site, os.W_OK)
+
+
+def _with_pin(
+    environment: PythonEnvironment, sites: list[Path], site: Path | None
+) -> PythonEnvironment:
+    environment = replace(environment, site=site and str(site))
+    pinned = next(filter(pin_store.is_in, [*filter(None, [site]), *sites]), None)
+    try:
+        return replace(environment, pin=pin_store.read(pinned) if pinned else None)
+    except NewerFormatError as error:
+        return replace(environment, site=None, pin_problem=str(error))
+    except InputError as error:
+        return replace(environment, pin_problem=str(error))
 
 
 def _venv_config(venv: Path) -> dict[str, str]:

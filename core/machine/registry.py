@@ -6,12 +6,15 @@ import sys
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from cudamend.core.snapshot import Distribution
+
 Hive = Literal["user", "machine", "machine-32"]
 
 USER_VARIABLES = "Environment"
 VOLATILE_VARIABLES = "Volatile Environment"
 MACHINE_VARIABLES = r"SYSTEM\CurrentControlSet\Control\Session Manager\Environment"
 TOOLKITS = r"SOFTWARE\NVIDIA Corporation\GPU Computing Toolkit\CUDA"
+WSL = r"Software\Microsoft\Windows\CurrentVersion\Lxss"
 PYTHONS = r"Software\Python"
 TEXT, EXPANDING_TEXT = 1, 2  # REG_SZ, REG_EXPAND_SZ
 _NO_MORE_ITEMS = 259
@@ -53,6 +56,18 @@ def _texts(hive: Hive, path: str) -> dict[str, str]:
 def toolkits() -> list[str]:
     folders = (_texts("machine", key).get("installdir") for key in _children("machine", TOOLKITS))
     return [folder for folder in folders if folder]
+
+
+def wsl_distributions() -> tuple[Distribution, ...]:
+    found = (
+        {name: data for name, data, _ in values("user", key)} for key in _children("user", WSL)
+    )
+    return tuple(
+        # Version is that of its file system. This flag says that it runs in a virtual machine.
+        Distribution(name, 2 if isinstance(flags, int) and flags & 8 else 1)
+        for name, flags in ((row.get("DistributionName"), row.get("Flags")) for row in found)
+        if isinstance(name, str) and not name.startswith(("docker-desktop", "rancher-desktop"))
+    )
 
 
 def pythons() -> Iterator[str]:

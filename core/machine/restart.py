@@ -1,10 +1,12 @@
 """Which running programs keep the old variables until they are started again."""
 
 import re
+from collections.abc import Sequence
 
 import psutil
 
 from cudamend.core import wording
+from cudamend.core.changes.change import AnyChange, variables_in
 from cudamend.core.machine import host
 
 _PROGRAMS = {
@@ -23,7 +25,9 @@ _PROGRAMS = {
 }
 
 
-def advice() -> str:
+def advice(changes: Sequence[AnyChange]) -> str:
+    if not variables_in(changes):
+        return "It holds for every Python started from now on. Restart a notebook's kernel."
     me = psutil.Process().as_dict(["username"])["username"]
     names = {
         (process.info["name"] or "").lower().removesuffix(".exe")

@@ -20,6 +20,7 @@ from cudamend.core.machine import (
     pci,
     pythons,
     reading,
+    registry,
     store,
     toolkits,
 )
@@ -51,6 +52,7 @@ def scan(
         gpus=gpus,
         cards=scanner.probe("the graphics cards", pci.cards, None),
         variables=scanner.probe("the stored variables", store.read_variables, bare),
+        wsl=scanner.probe("WSL", registry.wsl_distributions, ()),
         system_folders=host.system_folders(),
         loader_cache=()
         if host.IS_WINDOWS

@@ -12,7 +12,7 @@ import msgspec
 
 from cudamend.core import stored, variables
 from cudamend.core.changes import journal
-from cudamend.core.changes.change import Change, State
+from cudamend.core.changes.change import Change, State, variables_in
 from cudamend.core.errors import InputError
 from cudamend.core.machine import startup_files
 from cudamend.core.snapshot import Operation, Variables
@@ -63,7 +63,7 @@ def _reversals(process: dict[str, str]) -> Iterator[Operation]:
     replayed = variables.replayed(Variables(process))
     values: dict[str, str | None] = dict(process)
     for entry in journal.entries()[0] if replayed else ():
-        for change in entry.changes if entry.status == "undone" else ():
+        for change in variables_in(entry.changes) if entry.status == "undone" else ():
             ours = replayed.issuperset(operation.id for operation in change.operations)
             if (
                 ours

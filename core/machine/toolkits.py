@@ -79,7 +79,14 @@ def _describe(names: list[Path]) -> Toolkit:
         version=_stated_version(root) or _version_in_name(root),
         library_folders=tuple(str(folder) for folder in reversed(folders.values())),
         aliases=tuple(str(name) for name in names if name != root),
+        compiles=compiles(root),
     )
+
+
+def compiles(root: Path) -> bool:
+    """Whether XLA finds its two tools here."""
+    ptxas = reading.matches(root, "bin/ptxas", "bin/ptxas.exe")
+    return bool(ptxas and reading.matches(root, "nvvm/libdevice/libdevice*.bc"))
 
 
 def _stated_version(root: Path) -> str | None:

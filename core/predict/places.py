@@ -12,6 +12,7 @@ from cudamend.core.variables import Entry, Environ
 
 Rule = Literal[
     "already-loaded",
+    "pin",
     "own-folder",
     "python-folder",
     "added-folder",
@@ -29,6 +30,7 @@ Rule = Literal[
 
 RULE_WORDS: dict[Rule, str] = {
     "already-loaded": "Already loaded",
+    "pin": "This environment's pin",
     "own-folder": "The framework's own folder",
     "python-folder": "The folder of python.exe",
     "added-folder": "A folder that Python adds",
@@ -137,6 +139,8 @@ def every_folder(snapshot: Snapshot) -> Iterator[str]:
 def _folders_of(snapshot: Snapshot, environment: PythonEnvironment) -> Iterator[str]:
     paths = snapshot.paths
     yield from environment.wheel_folders
+    for chosen in environment.pin.sets if environment.pin else ():
+        yield from (paths.parent(file.path) for file in chosen.files)
     yield from (place.folder for place in python_places(environment))
     if paths.windows:
         base = paths.parent(environment.interpreter or environment.python)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cudamend.core.predict import places
+from cudamend.core.predict import pins, places
 from cudamend.core.predict.needs import TITLES, Needs, needs_of
 from cudamend.core.predict.process import Process
 from cudamend.core.predict.search import Load
@@ -45,6 +45,7 @@ def predict(
     environ = Environ(snapshot.variables, snapshot.paths, view)
     if context.activated:
         environ = places.activate(environ, environment)
+    environ = pins.with_settings(environ, environment)
     process = Process(snapshot, environment, environ)
     installed = {other.name: other for other in environment.frameworks}
     loads: tuple[Load, ...] = ()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from cudamend.core import catalog, libraries, versions
 from cudamend.core.copies import LibraryCopy
+from cudamend.core.predict import pins
 from cudamend.core.predict.needs import Needs, own_binaries
 from cudamend.core.predict.orders import Call, LinuxOrder, Order, WindowsOrder
 from cudamend.core.predict.places import Place
@@ -18,6 +19,8 @@ class Process:
         self, snapshot: Snapshot, environment: PythonEnvironment, environ: Environ
     ) -> None:
         self._snapshot = snapshot
+        self._environment, self._environ = environment, environ
+        self._pinned: dict[str, Place] = {}
         self._fold = snapshot.paths.fold
         kind = WindowsOrder if snapshot.paths.windows else LinuxOrder
         self._order: Order = kind(snapshot, environment, environ)
@@ -30,6 +33,7 @@ class Process:
     def import_framework(self, framework: Framework, needs: Needs) -> tuple[Load, ...]:
         """Import it and use the GPU."""
         self._loads, self._settled = {}, set()
+        self._apply_pin(framework)
         callers: tuple[LibraryCopy, ...] = ()
         for binary in own_binaries(self._snapshot, framework):
             # TensorFlow's files bring each other in; PyTorch opens each of its own afresh.
@@ -46,20 +50,35 @@ class Process:
                 self._use_cudnn(framework, needs, load.copy)
         return tuple(self._loads.values())
 
+    def _apply_pin(self, framework: Framework) -> None:
+        """The hook leaves a library alone if any file of it is loaded from elsewhere."""
+        snapshot, paths = self._snapshot, self._snapshot.paths
+        files = pins.in_force(snapshot, self._environment, framework.name, self._environ)
+        named = {self._fold(paths.name(file.path)): file for file in files}
+        taken = {
+            file.library
+            for name, file in named.items()
+            if (stop := self._loaded.get(name)) and stop.copy and stop.copy.path != file.path
+        }
+        self._pinned = {
+            name: Place("pin", paths.parent(file.path))
+            for name, file in named.items()
+            if file.library not in taken
+        }
+
     def _use_cudnn(self, framework: Framework, needs: Needs, front: LibraryCopy) -> None:
         """cuDNN opens its parts by bare name, so they need not come from its own folder."""
         identity = libraries.identify(front.binary.name)
         major = identity.suffix if identity else ""
         windows = self._snapshot.paths.windows
-        numbers = versions.numbers(front.version) if front.binary.asks_full_version else ()
-        suffixes = [".".join(map(str, numbers[:n])) for n in (3, 2) if len(numbers) >= n]
 
         def open_part(part: str, caller: LibraryCopy) -> Load:
             call = self._call_from(framework, caller)
-            for suffix in suffixes:
-                if load := self._try(libraries.file_name(f"cudnn_{part}", suffix, windows), call):
+            name = libraries.file_name(f"cudnn_{part}", major, windows)
+            for fuller in () if name in self._pinned else fuller_names(name, front):
+                if load := self._try(fuller, call):
                     return load
-            return self._request([libraries.file_name(f"cudnn_{part}", major, windows)], call)[0]
+            return self._request([name], call)[0]
 
         if row := catalog.cudnn(major):
             first, *_ = [open_part(part, front) for part in row.parts]
@@ -92,7 +111,7 @@ class Process:
             key = self._fold(name)
             if key in tree or not libraries.identify(name):
                 continue
-            order = self._order(name, call, parents)
+            order = [*filter(None, [self._pinned.get(key)]), *self._order(name, call, parents)]
             asker = next(
                 (c for c in (*parents, *call.callers) if libraries.identify(c.binary.name)), None
             )
@@ -143,6 +162,15 @@ class Process:
                     seen.add(key)
                     waiting.append(tree[key])
         return None
+
+
+def fuller_names(name: str, front: LibraryCopy | None) -> list[str]:
+    """The names that this cuDNN tries for one of its parts before the plain one."""
+    identity = libraries.identify(name)
+    if not (front and front.binary.asks_full_version and identity and identity.is_cudnn_part):
+        return []
+    suffixes = dict.fromkeys(versions.short(front.version or "", places) for places in (3, 2))
+    return [libraries.file_name(identity.stem, s, False) for s in suffixes if "." in s]
 
 
 def machine_of(environment: PythonEnvironment) -> str:

@@ -7,15 +7,19 @@ from dataclasses import dataclass
 
 from cudamend.core import versions
 from cudamend.core.catalog import Supply
+from cudamend.core.paths import PathRules
 from cudamend.core.predict.orders import is_store_python
 from cudamend.core.propose.target import Target
 from cudamend.core.snapshot import PythonEnvironment
 
-ENTER_WSL = ("wsl --install", "wsl", "sudo apt update && sudo apt install -y pipx")
-_OLDEST_FROM_UV = "3.8"
+OLDEST_FROM_UV = "3.8"
 
 
-def _usable(environment: PythonEnvironment) -> bool:
+def name_for(tensorflow: str) -> str:
+    return "tf" + versions.short(tensorflow).replace(".", "")
+
+
+def usable(environment: PythonEnvironment) -> bool:
     bits = environment.executable.bits if environment.executable else None
     return not environment.problem and bits != 32 and not is_store_python(environment)
 
@@ -23,16 +27,14 @@ def _usable(environment: PythonEnvironment) -> bool:
 def bases(target: Target) -> dict[str, PythonEnvironment]:
     """A Python of each version at hand, from which a new environment can be made."""
     return {
-        versions.short(e.version): e for e in reversed(target.pythons) if e.version and _usable(e)
+        versions.short(e.version): e for e in reversed(target.pythons) if e.version and usable(e)
     }
 
 
-def can_install_into(environment: PythonEnvironment, supply: Supply) -> bool:
-    if supply.route == "conda":
-        return environment.kind == "conda" and not environment.name.startswith("base (")
-    # The system's Python and uv's own downloads refuse pip.
-    managed = environment.prefix == "/usr" or "cpython-" in environment.prefix
-    return _usable(environment) and not managed
+def takes_packages(paths: PathRules, environment: PythonEnvironment) -> bool:
+    """A system's Python is left alone, as are the packages that `pip install --user` shares."""
+    site = environment.site
+    return bool(usable(environment) and site and paths.contains(environment.prefix, site))
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,10 @@ class Recipe:
     python: str
     packages: tuple[str, ...]
     supply: Supply
-    needs_path: bool  # this TensorFlow does not look into NVIDIA's wheels by itself
+    needs_pin: bool  # this TensorFlow does not look into NVIDIA's wheels by itself
 
     def into(self, environment: PythonEnvironment) -> Iterator[str]:
         python, kind = environment.python, environment.kind
-        if self._conda:
-            yield self._line("conda", "activate", environment.prefix)
-            yield self._line("conda", "install", "-y", *self._conda)
         present = {
             name
             for framework in environment.frameworks
@@ -59,19 +58,19 @@ class Recipe:
         if present - {re.split(r"[\[=]", self.packages[0])[0]}:
             yes = () if kind == "uv" else ("-y",)
             yield self._pip(python, kind, "uninstall", *yes, *sorted(present))
-        yield from self._fill(python, kind, environment.prefix)
+        yield from self._fill(python, kind)
 
     def afresh(self) -> Iterator[str]:
-        name = "tf" + versions.short(self.tensorflow).replace(".", "")
+        name = name_for(self.tensorflow)
         windows, base = self.target.system == "windows", bases(self.target).get(self.python)
         has_conda = any(other.kind == "conda" for other in self.target.pythons)
         if self._conda or (
-            not base and (has_conda or not versions.at_least(self.python, _OLDEST_FROM_UV))
+            not base and (has_conda or not versions.at_least(self.python, OLDEST_FROM_UV))
         ):
             python = f"python={self.python}"
             yield self._line("conda", "create", "-y", "-n", name, python, "pip", *self._conda)
             yield self._line("conda", "activate", name)
-            yield from self._fill("python", "conda", name)
+            yield from self._fill("python", "conda")
             return
         if base:
             yield self._line(base.python, "-m", "venv", name)
@@ -80,20 +79,17 @@ class Recipe:
             yield from ["py -m pip install uv"] if windows else []
             yield self._line(*uv, "venv", "--seed", "--python", self.python, name)
         python = rf"{name}\Scripts\python.exe" if windows else f"{name}/bin/python"
-        yield from self._fill(python, "venv", name)
+        yield from self._fill(python, "venv")
 
     @property
     def _conda(self) -> tuple[str, ...]:
         supply = self.supply
         return ("-c", supply.channel, *supply.packages) if supply.route == "conda" else ()
 
-    def _fill(self, python: str, kind: str, environment: str) -> Iterator[str]:
+    def _fill(self, python: str, kind: str) -> Iterator[str]:
         yield self._pip(python, kind, "install", *self.packages)
-        if self.needs_path:
+        if self.needs_pin or self._conda:
             yield self._line("cudamend", "fix", "--python", python)
-        elif self._conda and self.target.system != "windows":
-            yield 'conda env config vars set LD_LIBRARY_PATH="$CONDA_PREFIX/lib"'
-            yield self._line("conda", "activate", environment)  # again, to take the variable up
 
     def _pip(self, python: str, kind: str, action: str, *packages: str) -> str:
         if kind == "uv":  # its environments have no pip

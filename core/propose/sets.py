@@ -6,7 +6,9 @@ from itertools import groupby
 
 from cudamend.core import catalog, gpu_support, versions, wording
 from cudamend.core.catalog import Build, Release
+from cudamend.core.checks import instructions
 from cudamend.core.gpu_support import Obstacle
+from cudamend.core.paths import LINUX, WINDOWS
 from cudamend.core.propose import commands
 from cudamend.core.propose.target import Holds, Target
 from cudamend.core.snapshot import System
@@ -55,18 +57,17 @@ def propose(target: Target, holds: Holds) -> Advice:
         inside = Target("wsl", target.capability, target.gpu, target.driver)
         in_wsl, _, wsl_attempts = _sort_out(inside, holds)
         newer = [p for p in in_wsl if not versions.at_most(p.tensorflow, catalog.last_on_windows())]
+        state, entering = instructions.into_wsl(target.wsl)
         # WSL2 is the way to a newer release, and second only to the best one that needs none.
         proposals[1:1] = [
             replace(
                 p,
-                why=f"Inside WSL2, which an administrator installs once. {p.why}",
-                commands=(*commands.ENTER_WSL, *p.commands),
+                why=f"{state} {p.why}",
+                commands=(*entering, *p.commands),
             )
             for p in newer[:1]
         ]
-        attempts = [
-            replace(p, commands=(*commands.ENTER_WSL, *p.commands)) for p in wsl_attempts
-        ] + attempts
+        attempts = [replace(p, commands=(*entering, *p.commands)) for p in wsl_attempts] + attempts
     attempt = None if proposals else next(iter(attempts), None)
     return Advice(
         tuple(proposals), tuple(rejected), tuple(_notes(target, holds, proposals)), attempt
@@ -165,9 +166,9 @@ def _proposal(
         version = target.installed
     elif holds.tensorflow and holds.tensorflow.count(".") == 2:
         version = holds.tensorflow
-    in_place = (
-        environment if environment and commands.can_install_into(environment, supply) else None
-    )
+    paths = WINDOWS if target.system == "windows" else LINUX
+    takes = environment and supply.route != "conda" and commands.takes_packages(paths, environment)
+    in_place = environment if takes else None
     if not (installed or (python_suits and _runs_on(build, own_python or ""))):
         in_place = None
     at_hand = [series for series in commands.bases(target) if _runs_on(build, series)]
@@ -177,8 +178,8 @@ def _proposal(
     cuda = supply.cuda or release.cuda
     toolkit = holds.cuda if holds.cuda and not versions.agree(holds.cuda, cuda) else None
     packages, cudnn = _packages(target, version, release, build, bool(toolkit))
-    needs_path = supply.route == "wheels" or bool(toolkit) or not release.finds_wheels
-    recipe = commands.Recipe(target, version, python, packages, supply, needs_path)
+    needs_pin = supply.route == "wheels" or bool(toolkit) or not release.finds_wheels
+    recipe = commands.Recipe(target, version, python, packages, supply, needs_pin)
     if installed:
         fit = "It is installed already, and can work here."
     elif in_place:
@@ -266,7 +267,7 @@ def _no_set(target: Target, holds: Holds) -> Iterator[str]:
     if holds != Holds() and works(target, Holds()):
         yield "No set fits the versions that you hold fixed. Let one of them go."
     elif target.driver and works(replace(target, driver=None), holds):
-        yield f"No set works with driver {target.driver}. Update the driver, which needs an administrator."
+        yield f"No set works with driver {target.driver}. {instructions.DRIVER[target.system]}"
     else:
         yield (
             f"No TensorFlow is known to work on the {target.gpu or 'GPU'}. Your choices: Keras 3 on "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from cudamend.core import catalog, gpu_support, versions
 from cudamend.core.errors import InputError
 from cudamend.core.predict.needs import needs_of
-from cudamend.core.snapshot import PythonEnvironment, Snapshot, System
+from cudamend.core.snapshot import Distribution, PythonEnvironment, Snapshot, System
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Target:
     toolkits: tuple[str, ...] = ()
     pythons: tuple[PythonEnvironment, ...] = ()
     has_card: bool = True
+    wsl: tuple[Distribution, ...] = ()
 
 
 def from_snapshot(snapshot: Snapshot, environment: PythonEnvironment | None) -> Target:
@@ -63,6 +64,7 @@ def from_snapshot(snapshot: Snapshot, environment: PythonEnvironment | None) -> 
         toolkits=tuple(toolkit.version for toolkit in snapshot.toolkits if toolkit.version),
         pythons=snapshot.environments,
         has_card=gpu_support.has_card(snapshot),
+        wsl=snapshot.wsl,
     )
 
 

@@ -1,4 +1,4 @@
-"""Step 6: the closing scan, with undo and save."""
+"""Step 6: the closing scan and the real framework's trial, with undo and save."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,20 +7,17 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog
 
 from cudamend.core import snapshot_file
+from cudamend.core.changes.change import EnvironmentChange
 from cudamend.core.diagnosis import Diagnosis
 from cudamend.core.errors import CudamendError
-from cudamend.core.machine import host
-from cudamend.core.snapshot import Snapshot
-from cudamend.gui import findings, widgets
+from cudamend.core.machine import host, trial
+from cudamend.core.machine.children import Watch
+from cudamend.core.proof import Proof
+from cudamend.core.propose import usage
+from cudamend.core.snapshot import PythonEnvironment, Snapshot
+from cudamend.gui import findings, proof_view, widgets
 from cudamend.gui.pages.page import Page, heading, section
-from cudamend.gui.widgets import Card, Piece, Text, row
-
-# A listed GPU proves nothing: only a convolution makes cuDNN work.
-_TRIALS = {
-    "tensorflow": "import tensorflow as tf\n"
-    'print(tf.nn.conv2d(tf.ones([1, 8, 8, 3]), tf.ones([3, 3, 3, 4]), 1, "SAME").device)',
-    "torch": "import torch\nprint(torch.nn.Conv2d(3, 4, 3).cuda()(torch.ones(1, 3, 8, 8).cuda()).device)",
-}
+from cudamend.gui.widgets import Card, Piece, Text, column, row
 
 
 class CheckPage(Page):
@@ -43,27 +40,20 @@ class CheckPage(Page):
         yield from findings.cards(
             [finding for finding in own.findings if finding.severity != "info"]
         )
+        if environment and environment.frameworks and not session.read_only:
+            yield section("The real test")
+            yield self._trial(diagnosis.snapshot, environment, own.verdict[0] != "error")
         if entry:
             yield section("Undone" if entry.status == "undone" else "Changed")
             head = row(Text(entry.title, "strong"))
             if entry.status != "undone":
                 head.addWidget(widgets.button("&Undo", partial(session.undo, entry.id)))
             yield Card(head, widgets.marked("info", Text(session.restart_advice)))
-        # TensorFlow 1 builds a graph from these lines, and runs nothing.
-        frameworks = [
-            f
-            for f in (environment.frameworks if environment else ())
-            if f.name == "torch" or not (f.version or "").startswith(("0.", "1."))
-        ]
-        if (
-            frameworks
-            and diagnosis.snapshot.gpus
-            and own.verdict[0] != "error"
-            and frameworks[0].name in _TRIALS
-        ):
-            yield section("Confirm it")
-            caption = "The scan predicts; it runs nothing. In a newly started Python, this should name the GPU."
-            yield Card(widgets.commands(caption, [_TRIALS[frameworks[0].name]]))
+        for change in entry.changes if entry and entry.status == "applied" else ():
+            if isinstance(change, EnvironmentChange):
+                yield section("Work in it")
+                ways = usage.ways(change, diagnosis.snapshot.paths)
+                yield Card(*(widgets.commands(words, [text]) for words, text in ways))
         if not session.read_only:
             yield section("Ask for help")
             save = widgets.button("Save the s&can…", partial(self._on_save, diagnosis.snapshot))
@@ -76,6 +66,20 @@ class CheckPage(Page):
                     save,
                 )
             )
+
+    def _trial(self, snapshot: Snapshot, environment: PythonEnvironment, likely: bool) -> Piece:
+        def work(watch: Watch) -> list[Proof]:
+            frameworks = trial.frameworks_of(snapshot, environment)
+            return [trial.verify(snapshot, environment, one, watch) for one in frameworks]
+
+        def start() -> None:
+            self.task.run(results, work, lambda proofs: column(*map(proof_view.card, proofs)))
+
+        results = column()
+        lead = "It starts this Python, and computes on one GPU in a small part of its memory."
+        if likely and snapshot.gpus:
+            start()
+        return column(row(Text(lead, "muted"), widgets.button("&Run the test", start)), results)
 
     def _on_save(self, snapshot: Snapshot) -> None:
         name, _ = QFileDialog.getSaveFileName(

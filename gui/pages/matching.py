@@ -37,9 +37,11 @@ class MatchingPage(Page):
             self._hold("Python", pythons, holds.python),
         ]
         labelled = (p for box in self.holds for p in (Text(box.accessibleName(), wrap=False), box))
-        yield row(Text("My code needs:", "muted", wrap=False), *labelled, None)
-        self._sets = column(spacing=10)
+        online = widgets.button("Check on&line", self._on_online)
+        yield row(Text("My code needs:", "muted", wrap=False), *labelled, None, online)
+        self._online, self._sets = column(), column(spacing=10)
         self._show_sets()
+        yield self._online
         yield self._sets
 
     def _hold(self, name: str, values: Iterable[str], held: str | None) -> QComboBox:
@@ -58,7 +60,21 @@ class MatchingPage(Page):
         self.session.choose_set(Holds(*held), None)
         self._show_sets()
 
+    def _on_online(self) -> None:
+        from cudamend.core.machine.install import online
+
+        def show(checked: online.Online) -> Piece:
+            lines = checked.sentences()
+            return Card(*(widgets.marked("ok" if ok else "warning", Text(t)) for ok, t in lines))
+
+        self.task.run(self._online, partial(online.check, self._chosen), show)
+
+    def _forget_online(self) -> None:
+        self.task.cancel()
+        widgets.clear(self._online)
+
     def _show_sets(self) -> None:
+        self._forget_online()
         widgets.clear(self._sets)
         advice = self.session.advice(self._snapshot)
         self._group = QButtonGroup(self._sets)
@@ -88,6 +104,8 @@ class MatchingPage(Page):
 
     def _on_toggled(self, proposal: Proposal, checked: bool) -> None:
         if checked:
+            self._chosen = proposal
+            self._forget_online()
             self.session.choose_set(self.session.holds, proposal)
 
     def _choice(self, proposal: Proposal, label: str) -> Choice:

@@ -51,8 +51,8 @@ def test_the_import_order_turns_the_warning_into_an_error(cudamend, saved):
     assert r"torch\lib\cudnn64_8.dll [Already loaded] hides 8.1.1" in text
 
 
-def test_scan_fix_history_undo(cudamend, computer):
-    python, old, good = conflict.arrange(computer)
+def test_a_python_that_takes_no_pin_is_mended_by_a_variable(cudamend, computer):
+    python, old, good = conflict.arrange(computer, version="3.5")
     status, report = cudamend("scan", "--python", python, "--json")
     assert (status, len(report["environments"])) == (1, 1)
     assert (cudnn_load(report)["path"], cudnn_load(report)["shadows"]) == (str(old), [str(good)])

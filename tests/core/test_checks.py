@@ -5,7 +5,7 @@ import pytest
 from cudamend.core.diagnosis import diagnose
 from cudamend.core.snapshot import Card, Driver
 from tests import examples
-from tests.machines import SYSTEM32, Machine
+from tests.machines import SYSTEM32, Machine, unpinnable
 
 
 def serious(machine, **options):
@@ -165,7 +165,8 @@ def test_cuda_visible_devices(value, on_windows, on_linux):
 def test_a_good_copy_off_the_path_is_pointed_to():
     machine = windows(cudnn=None)
     machine.put(r"C:\cudnn\bin", *machine.cudnn_files("8.9.5"))
-    assert r"Good copies lie in C:\cudnn\bin" in only(machine, "library-missing")
+    assert r"Pin what is in C:\cudnn\bin" in only(machine, "library-missing")
+    assert r"Good copies lie in C:\cudnn\bin" in only(unpinnable(machine), "library-missing")
 
 
 def test_a_name_that_recurs_in_another_cuda_is_not_pointed_to():
@@ -226,7 +227,8 @@ def test_a_damaged_copy_in_system32():
     machine.put(SYSTEM32, machine.file("cufft64_10.dll", state="damaged", machine=None))
     text = only(machine, "library-shadowed")
     assert "damaged" in text
-    assert "No variable can mend this" in text
+    assert "Pin what is in" in text
+    assert "No variable can mend this" in only(unpinnable(machine), "library-shadowed")
 
 
 def test_an_unknown_version_is_not_condemned():
@@ -258,7 +260,7 @@ def test_a_fault_without_activation_is_a_warning_that_says_so():
     )
     text = only(machine, "library-missing", "warning")
     assert "when the conda environment is not activated" in text
-    assert "conda activate tf" in text
+    assert "conda activate tf" in only(unpinnable(machine), "library-missing", "warning")
 
 
 def test_a_quoted_entry():
@@ -298,6 +300,8 @@ class TestFoundingCases:
         text = only(examples.conda_comes_first(), "library-shadowed")
         assert "(7.1.4, from conda's cudnn package in course)" in text
         assert "(7.4.2, from the CUDA 9.0 toolkit)" in text
+        assert "Pin what is in" in text
+        text = only(unpinnable(examples.conda_comes_first()), "library-shadowed")
         assert "No user variable can mend this" in text
 
     def test_torch_imported_first(self):
@@ -329,7 +333,8 @@ class TestFoundingCases:
         version, compiler = diagnose(examples.shared_server()).findings
         assert (version.code, version.fix) == (
             "library-version",
-            "Put /home/user/cudnn-7.6.5/lib64 first on your LD_LIBRARY_PATH.",
+            "Pin what is in /home/user/cudnn-7.6.5/lib64 for this environment: step 5 of the "
+            "wizard, or `cudamend fix`. No administrator is needed.",
         )
         assert "CUDA_HOME is CUDA 12.4" in compiler.detail
         assert "/usr/local/cuda-10.0" in compiler.fix

@@ -9,7 +9,7 @@ from cudamend.core.diagnosis import diagnose
 from cudamend.core.errors import InputError
 from cudamend.core.snapshot import Operation
 from tests import examples
-from tests.machines import SYSTEM32, Machine
+from tests.machines import SYSTEM32, Machine, unpinnable
 
 
 def planned(machine, *operations):
@@ -104,7 +104,7 @@ def test_linux_stores_a_value_that_only_this_terminal_has_but_only_once():
 
 
 def test_the_preview_tells_which_copy_would_win():
-    snapshot = examples.old_cudnn_on_path()
+    snapshot = unpinnable(examples.old_cudnn_on_path())
     result = previewed(snapshot, mend.mending(snapshot, snapshot.environments[1]).suggestions)
     assert result.changes[0].after.startswith(r"%USERPROFILE%\Downloads\cudnn-8.9.7\bin;C:\tools")
     assert [str(effect) for effect in result.effects] == [
@@ -126,7 +126,7 @@ def test_the_preview_tells_what_an_edit_would_break():
     [examples.conda_comes_first, examples.torch_comes_first, examples.wrong_minor_version],
 )
 def test_no_edit_is_offered_where_none_can_help(example):
-    snapshot = example()
+    snapshot = unpinnable(example())
     assert mend.mending(snapshot, snapshot.environments[0]).suggestions == []
 
 
@@ -135,7 +135,7 @@ def test_no_edit_is_offered_against_the_machines_path():
     machine.path(
         [machine.put(r"C:\old", *machine.cudnn_files("8.0.5"))], [machine.toolkit("11.8", "8.9.5")]
     )
-    environment = machine.python("a", tensorflow="2.10.1")
+    environment = machine.python("a", tensorflow="2.10.1", site=None)
     assert mend.mending(machine.snapshot(), environment).suggestions == []
 
 
@@ -143,7 +143,7 @@ def test_no_edit_is_offered_that_breaks_another_environment():
     machine = Machine(gpu="GTX 1070 Ti")
     machine.path([machine.toolkit("9.0")], [machine.put(r"C:\old", *machine.cudnn_files("7.0.5"))])
     machine.put(r"C:\new", *machine.cudnn_files("7.6.5"))
-    environment = machine.python("new", "3.6.8", tensorflow="1.12.0")
+    environment = machine.python("new", "3.6.8", tensorflow="1.12.0", site=None)
     assert len(mend.mending(machine.snapshot(), environment).suggestions) == 1
     machine.python("old", "3.6.8", tensorflow="1.5.0")
     assert mend.mending(machine.snapshot(), environment).suggestions == []
@@ -156,7 +156,7 @@ def test_several_edits_together_mend_what_is_missing():
     machine = Machine()
     machine.toolkit("12.4"), machine.toolkit("11.8")
     machine.put(r"C:\cudnn\bin", *machine.cudnn_files("8.9.5"))
-    environment = machine.python("a", tensorflow="2.10.1")
+    environment = machine.python("a", tensorflow="2.10.1", site=None)
     result = previewed(
         machine.snapshot(), mend.mending(machine.snapshot(), environment).suggestions
     )

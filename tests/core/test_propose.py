@@ -63,7 +63,7 @@ def test_no_set_is_known_for_an_rtx_50(system):
 
 def test_an_old_driver_limits_the_choice_or_is_named_as_the_obstacle():
     assert advise("linux", "7.5", "470.57").proposals[0].tensorflow == "2.14.1"
-    assert "Update the driver" in advise("windows", "8.6", "441.22").notes[-1]
+    assert "441.22. This needs an administrator" in advise("windows", "8.6", "441.22").notes[-1]
 
 
 @pytest.mark.parametrize(

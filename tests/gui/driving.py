@@ -10,7 +10,7 @@ from cudamend.gui.widgets import Text
 
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 8
     while not (result := condition()):
         assert time.monotonic() < deadline, what() if callable(what) else what
         QApplication.processEvents()
@@ -78,4 +78,4 @@ def mend(wizard):
     see(wizard, "Written to: ")
     click(wizard, "Apply")
     see(wizard, "No conflicts")
-    see(wizard, "start them again")
+    see(wizard, "every Python started from now on")

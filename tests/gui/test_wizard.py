@@ -60,9 +60,9 @@ def test_next_on_every_page_mends_a_conflict_and_undo_takes_it_back(start, compu
 
 
 def test_an_unticked_change_is_not_made(start, computer):
-    *_, good = conflict.arrange(computer)
+    conflict.arrange(computer)
     wizard = start()
-    click(wizard, "Changes", f"Put {good.parent} first on your {computer.variable}", "Next")
+    click(wizard, "Changes", "Pin the right copies for thesis (.venv)", "Next")
     see(wizard, "Nothing was changed")
     assert journal.entries() == ([], [])
 
@@ -127,7 +127,8 @@ def test_where_no_set_is_known_nothing_is_offered_for_installing(start):
     click(wizard, "Matching set")
     see(wizard, "No TensorFlow is known to work")
     click(wizard, "Next")
-    see(wizard, "No edit of your variables would help")
+    see(wizard, "can only use the CPU")
+    assert "Install" not in words(wizard).replace("Installing CUDA", "")
     assert "pip install" not in words(wizard)
 
 

@@ -7,18 +7,21 @@ import asyncio
 import shutil
 import subprocess
 import sys
+import tarfile
+
+import requests
 
 from tests.lab import places
 
 WINE_SUITE = "trixie"  # Debian 12's Wine 8 aborts in Qt; Debian 13's Wine 10 runs it.
 WINE_PACKAGES = (
     "wine wine64 fonts-liberation fonts-dejavu-core libfreetype6 libfontconfig1 libxrender1 "
-    "libxrandr2 libxi6 libxcursor1 libxcomposite1 libxinerama1 libxfixes3"
+    "libxrandr2 libxi6 libxcursor1 libxcomposite1 libxinerama1 libxfixes3 libgnutls30t64"
 ).split()
 # Later Qt releases need Windows' own ICU and colour management, which Wine lacks.
 WINDOWS_PACKAGES = (
     "PySide6-Essentials==6.9.3 nvidia-ml-py packaging psutil platformdirs msgspec pefile "
-    "pyelftools rich filelock pytest pytest-qt"
+    "pyelftools rich filelock requests truststore uv pytest pytest-qt"
 ).split()
 WINDOWS_TENSORFLOW = ["tensorflow==2.10.1", "numpy<2"]
 WINDOWS_CUDA = [
@@ -58,26 +61,56 @@ def windows_wheels(target, python, packages):
     uv("pip", "install", *platform, "--target", target, *packages)
 
 
-def windows_python(folder, recipe):
+def solve(specs, platform):
     import rattler
 
-    python, *packages = recipe
-
-    async def install():
-        specs = [f"python={python}"]
-        records = await rattler.solve(["conda-forge"], specs, platforms=["win-64", "noarch"])
-        await rattler.install(
-            records,
-            folder,
-            cache_dir=places.CACHE / "conda",
-            platform=rattler.Platform("win-64"),
-            show_progress=False,
+    return asyncio.run(
+        rattler.solve(
+            ["conda-forge"],
+            specs,
+            platforms=[platform, "noarch"],
+            virtual_packages=rattler.VirtualPackage.detect() if platform == "linux-64" else None,
         )
+    )
 
-    asyncio.run(install())
-    # A lower-case twin of Lib, made on a case-sensitive disk, hides the standard library.
-    shutil.rmtree(folder / "lib", ignore_errors=True)
+
+def conda(folder, specs, platform="linux-64"):
+    import rattler
+
+    options = {"cache_dir": places.CACHE / "conda", "platform": rattler.Platform(platform)}
+    asyncio.run(rattler.install(solve(specs, platform), folder, show_progress=False, **options))
+    if platform == "win-64":
+        # A lower-case twin of Lib, made on a case-sensitive disk, hides the standard library.
+        shutil.rmtree(folder / "lib", ignore_errors=True)
+
+
+def windows_python(folder, recipe):
+    python, *packages = recipe
+    conda(folder, [f"python={python}"], "win-64")
     windows_wheels(folder / "Lib" / "site-packages", python, packages)
+
+
+def windows_download(folder, specs):
+    """A real Python, packed as uv's own downloads are, which are out of the lab's reach."""
+    tree = folder / "python"
+    conda(tree, specs, "win-64")
+    for library in (tree / "Library/bin").glob("*.dll"):
+        shutil.copy(library, tree / "DLLs")
+    for name in ("Library", "conda-meta"):
+        shutil.rmtree(tree / name)
+    with tarfile.open(folder / "python.tar.gz", "w:gz", compresslevel=1) as archive:
+        archive.add(tree, "python")
+    shutil.rmtree(tree)
+
+
+def conda_channel(folder, specs):
+    """micromamba, and the real packages of an old Python for a local channel."""
+    conda(folder / "tool", ["micromamba"])
+    for record in solve(specs, "linux-64"):
+        (folder / record.subdir).mkdir(exist_ok=True)
+        reply = requests.get(record.url, timeout=300)
+        reply.raise_for_status()
+        (folder / record.subdir / record.file_name).write_bytes(reply.content)
 
 
 def windows_cuda(folder, packages):
@@ -96,7 +129,10 @@ def main():
         (places.WINDOWS_PYTHON, windows_python, ["3.12", *WINDOWS_PACKAGES]),
         (places.WINDOWS_TENSORFLOW, windows_python, ["3.10", *WINDOWS_TENSORFLOW]),
         (places.WINDOWS_CUDA, windows_cuda, WINDOWS_CUDA),
+        (places.WINDOWS_DOWNLOAD, windows_download, ["python=3.10"]),
         (places.LINUX_TENSORFLOW, linux_tensorflow, LINUX_TENSORFLOW),
+        (places.LINUX_TORCH, conda, ["python=3.12", "pytorch=*=cpu_generic*"]),
+        (places.CONDA_CHANNEL, conda_channel, ["python=3.6", "pip"]),
     ):
         stamp = places.stamp(folder)
         if stamp.exists() and stamp.read_text() == "\n".join(recipe):

@@ -116,7 +116,7 @@ def windows_kit():
         compiled(source, windows=True)
     for driver in OTHER_DRIVERS:
         compiled("nvml.c", windows=True, define=driver)
-    for number in (7005, 7104, 7605):
+    for number in (7005, 7104, 7605, 8005, 8905):
         cudnn(number, windows=True)
     for resource, _ in RESOURCES.values():
         compiled(windows=True, resource=resource)

@@ -7,12 +7,12 @@ from tests.standins.build import WINDOWS, compiled, cudnn, plant
 CUDNN = libraries.file_name("cudnn", "7", WINDOWS)
 
 
-def arrange(computer):
+def arrange(computer, version="3.6"):
     """Gives the Python, the old copy and the good one."""
     home = computer.home
     computer.driver(major=6, minor=1)
-    base, _ = installs.python(home / "base", "3.6")
-    python, site = installs.venv(home / "projects/thesis/.venv", base, "3.6.8")
+    base, _ = installs.python(home / "base", version)
+    python, site = installs.venv(home / "projects/thesis/.venv", base, f"{version}.4")
     installs.tensorflow(site, "1.12.0", [compiled()], distribution="tensorflow-gpu")
     for stem, suffix in catalog.cuda("9.0").names.items():
         plant(compiled(), home / "good" / libraries.file_name(stem, suffix, WINDOWS))

@@ -101,7 +101,7 @@ def _name(process: psutil.Process, program: str, generations: int = 2) -> str:
         return f"worker of {_name(parent, field(parent.name) or program, generations - 1)}"
     variables = field(process.environ) or {}
     notebook = _notebook(command, variables) if task.is_kernel else None
-    detail = notebook or _environment(process, command[0], variables)
+    detail = notebook or _environment(process)
     return f"{task.title} ({detail})" if detail else task.title
 
 
@@ -115,27 +115,38 @@ def _notebook(command: list[str], variables: dict[str, str]) -> str | None:
     return None
 
 
-def _environment(process: psutil.Process, typed: str, variables: dict[str, str]) -> str | None:
-    # The real executable of a venv's process is its base Python, so that is the last resort.
+def python_of(process: psutil.Process) -> Path | None:
+    """The Python that a process was started as, which tells its environment."""
+    command = field(process.cmdline) or []
+    if not command or not names.is_python(command[0]):
+        return None
+    # On Windows, a venv's python.exe starts its base Python as a child.
     parent = field(process.parent) if host.IS_WINDOWS else None
     redirector = field(parent.exe) if parent else None
-    if not (redirector and names.is_python(redirector) and parent):
-        redirector = None
-    elif (field(parent.cmdline) or [])[1:] != (field(process.cmdline) or [])[1:]:
-        redirector = None  # a Python that merely started this one
+    passed_on = parent and (field(parent.cmdline) or [])[1:] == command[1:]
+    if passed_on and redirector and names.is_python(redirector):
+        return Path(redirector)
+    variables, typed = field(process.environ) or {}, command[0]
 
-    def label() -> str | None:
+    def find() -> Path | None:
         if os.path.dirname(typed):
             started = os.path.join(variables.get("PWD") or field(process.cwd) or "", typed)
         else:
             started = shutil.which(typed, path=variables.get("PATH", "")) or ""
+        # On Linux the real executable of a venv's process is its base, so that is the last resort.
         real = field(process.exe)
         if real and not (os.path.exists(started) and os.path.samefile(started, real)):
-            started = ""  # it has changed its folder or its PATH since
-        pythons = (Path(python) for python in (redirector, started, real) if python)
-        return next(filter(None, map(prefixes.label, pythons)), None)
+            started = real  # it has changed its folder or its PATH since
+        return Path(os.path.normpath(started)) if started else None
 
-    return _patiently(label)
+    return _patiently(find)
+
+
+def _environment(process: psutil.Process) -> str | None:
+    python = python_of(process)
+    if python is None:
+        return None
+    return _patiently(lambda: prefixes.label(python) or prefixes.label(python.resolve()))
 
 
 def _patiently(work: Callable[[], T]) -> T | None:

@@ -1,0 +1,1 @@
+"""Installing packages and building environments. This alone uses the network."""

@@ -1,0 +1,149 @@
+"""Reading a package index: the simple API, as JSON or as HTML."""
+
+import json
+import ssl
+from collections.abc import Sequence
+from dataclasses import dataclass
+from email.message import Message
+from email.parser import HeaderParser
+from html.parser import HTMLParser
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
+from urllib.request import url2pathname
+
+import requests
+import truststore
+from packaging.tags import Tag
+from packaging.utils import parse_wheel_filename
+from packaging.version import Version
+from requests.adapters import HTTPAdapter
+
+from cudamend.core.errors import CudamendError
+from cudamend.core.machine import reading
+from cudamend.core.machine.children import Watch, without_secrets
+
+PATIENCE = 15.0
+_LARGEST_REPLY = 32 * 2**20
+_ACCEPT = "application/vnd.pypi.simple.v1+json, text/html;q=0.1"
+
+
+@dataclass(frozen=True)
+class Wheel:
+    name: str
+    url: str
+    version: Version
+    tags: frozenset[Tag]
+    size: int | None
+    yanked: bool
+
+
+class _SystemCertificates(HTTPAdapter):
+    def init_poolmanager(self, *arguments: Any, **options: Any) -> None:
+        context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        super().init_poolmanager(*arguments, ssl_context=context, **options)
+
+
+class _Links(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[dict[str, Any]] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a" and (url := dict(attrs).get("href")):
+            self.rows.append({"url": url, "yanked": "data-yanked" in dict(attrs)})
+
+
+class Index:
+    def __init__(self, urls: Sequence[str], variables: dict[str, str], watch: Watch) -> None:
+        """`variables` are those that uv gets, so that both take the same way."""
+        self._urls, self._watch = urls, watch
+        self._session = session = requests.Session()
+        session.mount("https://", _SystemCertificates())
+        session.verify = variables.get("SSL_CERT_FILE") or True
+        proxies = {scheme: variables.get(f"{scheme.upper()}_PROXY") for scheme in ("http", "https")}
+        self._proxies = {scheme: proxy for scheme, proxy in proxies.items() if proxy}
+        self._wheels: dict[str, list[Wheel]] = {}
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _get(self, url: str, method: str = "GET") -> tuple[requests.Response, bytes] | None:
+        """None for what the index does not have."""
+        self._watch.check()
+        direct = requests.utils.should_bypass_proxies(url, None)
+        options: dict[str, Any] = {"timeout": PATIENCE, "proxies": {} if direct else self._proxies}
+
+        def fetch() -> tuple[requests.Response, bytes] | None:
+            headers = {"Accept": _ACCEPT}
+            with self._session.request(method, url, headers=headers, stream=True, **options) as got:
+                if got.status_code == 404:
+                    return None
+                got.raise_for_status()
+                return got, got.raw.read(_LARGEST_REPLY, decode_content=True)
+
+        try:
+            return reading.within(2 * PATIENCE, fetch)
+        except Exception as error:  # urllib3 has errors of its own
+            slow = isinstance(error, TimeoutError | requests.Timeout)
+            what = "did not answer in time" if slow else f"could not be read ({error})"
+            raise CudamendError(without_secrets(f"{url} {what}.")) from error
+
+    def wheels(self, project: str) -> list[Wheel]:
+        if project not in self._wheels:
+            self._watch.say(f"Asking about {project}")
+            pages = (f"{url.rstrip('/')}/{project}/" for url in self._urls)
+            self._wheels[project] = [wheel for page in pages for wheel in self._on(page)]
+        return self._wheels[project]
+
+    def _on(self, page: str) -> list[Wheel]:
+        if page.startswith("file:"):
+            text = reading.text(Path(url2pathname(urlsplit(page).path), "index.html"))
+        elif reply := self._get(page):
+            page, text = reply[0].url, reply[1].decode("utf-8", "replace")
+        else:
+            return []
+        try:
+            links = _Links()
+            if text.lstrip().startswith("{"):
+                links.rows = json.loads(text)["files"]
+            else:
+                links.feed(text)
+                if not page.startswith("file:") and not any(map(_is_package, links.rows)):
+                    raise ValueError("it lists no package")  # such as a network's sign-in page
+            return list(filter(None, (_wheel(page, row) for row in links.rows)))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise CudamendError(without_secrets(f"{page} gave an odd reply ({error}).")) from error
+
+    def size(self, wheel: Wheel) -> int | None:
+        if wheel.size is not None or wheel.url.startswith("file:"):
+            return wheel.size
+        try:
+            reply = self._get(wheel.url, "HEAD")
+        except CudamendError:  # some servers take no such question
+            return None
+        length = reply[0].headers.get("Content-Length", "") if reply else ""
+        return int(length) if length.isdecimal() else None
+
+    def metadata(self, wheel: Wheel) -> Message | None:
+        """None where the index does not serve it apart from the wheel."""
+        reply = None if wheel.url.startswith("file:") else self._get(f"{wheel.url}.metadata")
+        found = HeaderParser().parsestr(reply[1].decode("utf-8", "replace")) if reply else None
+        return found if found and found["Name"] else None
+
+
+def _is_package(row: dict[str, Any]) -> bool:
+    return str(urlsplit(row["url"]).path).endswith((".whl", ".tar.gz", ".zip"))
+
+
+def _wheel(page: str, row: dict[str, Any]) -> Wheel | None:
+    url = urldefrag(urljoin(page, row["url"])).url
+    name = row.get("filename") or unquote(urlsplit(url).path.rpartition("/")[2])
+    try:
+        _, version, _, tags = parse_wheel_filename(name)
+    except ValueError:
+        return None
+    size = row.get("size")
+    return Wheel(
+        name, url, version, tags, size if type(size) is int else None, bool(row.get("yanked"))
+    )

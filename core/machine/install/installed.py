@@ -1,0 +1,82 @@
+"""The packages in an environment, from their own records."""
+
+import contextlib
+import csv
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from email.parser import HeaderParser
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from cudamend.core.machine import packages, reading
+
+# A new environment brings its own of these, or must not share a process with them.
+_NOT_TO_BRING = (
+    *("tensorflow", "tensorboard", "tf-", "keras", "nvidia", "torch", "triton", "jax", "cupy"),
+    *("numpy", "protobuf", "pip", "setuptools", "wheel", "ipykernel", "conda", "mkl", "cudamend"),
+)
+
+
+@dataclass(frozen=True)
+class Installed:
+    name: str
+    version: str
+    record: Path
+
+    def __str__(self) -> str:
+        return f"{self.name}=={self.version}"
+
+    @property
+    def is_condas(self) -> bool:
+        return reading.text(self.record / "INSTALLER").strip() == "conda"
+
+    def files(self) -> list[Path]:
+        rows = csv.reader(reading.text(self.record / "RECORD").splitlines())
+        return [self.record.parent / row[0] for row in rows if row]
+
+    def requirements(self, python: str) -> Iterator[Requirement]:
+        metadata = HeaderParser().parsestr(reading.text(self.record / "METADATA"))
+        for line in metadata.get_all("Requires-Dist", []):
+            with contextlib.suppress(InvalidRequirement):
+                needed = Requirement(line)
+                setting = {"python_version": python, "python_full_version": python, "extra": ""}
+                if not needed.marker or needed.marker.evaluate(setting):
+                    yield needed
+
+
+def name_of(requirement: str) -> str:
+    return canonicalize_name(Requirement(requirement).name)
+
+
+def in_site(site: str) -> dict[str, Installed]:
+    found = packages.distributions(Path(site), "")
+    return {package.name: Installed(package.name, package.version, at) for package, at in found}
+
+
+def broken_by(added: Iterable[str], others: Iterable[Installed], python: str) -> list[Installed]:
+    """Those that rule out one of the new versions."""
+    versions = {name_of(one): one.partition("==")[2] for one in added}
+    return [
+        other
+        for other in others
+        if any(
+            not needed.specifier.contains(versions[name], prereleases=True)
+            for needed in other.requirements(python)
+            if (name := canonicalize_name(needed.name)) in versions
+        )
+    ]
+
+
+def worth_bringing(site: str, python: str) -> list[str]:
+    """What the user installed by name from an index, as far as the records tell."""
+    present = in_site(site)
+    needed = {canonicalize_name(r.name) for p in present.values() for r in p.requirements(python)}
+    return sorted(
+        name
+        for name, package in present.items()
+        if name not in needed
+        and not name.startswith(_NOT_TO_BRING)
+        and (package.is_condas or not (package.record / "direct_url.json").exists())
+    )

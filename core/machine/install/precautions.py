@@ -1,0 +1,57 @@
+"""What is checked before anything is installed."""
+
+import os
+import shutil
+from pathlib import Path
+
+import psutil
+
+from cudamend.core import wording
+from cudamend.core.checks import instructions
+from cudamend.core.errors import CudamendError
+from cudamend.core.machine import host, prefixes
+from cudamend.core.machine.live import programs
+
+_UNPACKED = 2.5  # times its download, for TensorFlow's and NVIDIA's wheels together
+_RUNTIME = ("msvcp140.dll", "msvcp140_1.dll", "vcruntime140_1.dll")
+
+
+def need_no_running_python(prefix: str) -> None:
+    names = [
+        f"{programs.identify(process.pid).name}, process {process.pid}"
+        for process in psutil.process_iter()
+        if (python := programs.python_of(process)) and _belongs_to(python, prefix)
+    ]
+    if names:
+        raise CudamendError(
+            f"A Python is running in {prefix}: {'; '.join(names[:5])}. Close it, and try again."
+        )
+
+
+def _belongs_to(python: Path, prefix: str) -> bool:
+    home = prefixes.venv_of(python) or prefixes.base_of(Path(os.path.realpath(python)))
+    return os.path.normcase(os.path.realpath(home)) == os.path.normcase(os.path.realpath(prefix))
+
+
+def need_room(download: int, prefix: str, cache: str) -> int:
+    """Gives the bytes needed. On one disk, the environment shares its files with uv's cache."""
+    needed = round(_UNPACKED * download)
+    for what, path in (("the environment", prefix), ("uv's cache", cache)):
+        folder = next(p for p in (Path(path), *Path(path).parents) if os.path.exists(p))
+        if (free := shutil.disk_usage(folder).free) < needed:
+            hint = " UV_CACHE_DIR can name a folder on another disk." if path is cache else ""
+            raise CudamendError(
+                f"This needs about {wording.size(needed)} for {what} in {path}, where "
+                f"{wording.size(free)} is free.{hint}"
+            )
+    return needed
+
+
+def missing_runtime(interpreter: str | None) -> list[str]:
+    if not host.IS_WINDOWS:
+        return []
+    folders = [host.system_folders()[0], *([os.path.dirname(interpreter)] if interpreter else [])]
+    lacking = [n for n in _RUNTIME if not any(os.path.isfile(Path(f, n)) for f in folders)]
+    if not lacking:
+        return []
+    return [f"TensorFlow will not start without {wording.listing(lacking)}. {instructions.RUNTIME}"]

@@ -1,0 +1,119 @@
+"""uv, set to the user's own index, proxy and certificates."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cudamend.core.errors import CudamendError
+from cudamend.core.machine import children
+from cudamend.core.machine.children import Result, Watch
+from cudamend.core.machine.install import pip_settings
+
+_NAMES_AN_INDEX = re.compile(r"UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|CONFIG_FILE)")
+
+
+class UnresolvableError(CudamendError):
+    """The index answered, but no set of its packages fits."""
+
+
+def failure(doing: str, result: Result) -> CudamendError:
+    said = children.without_secrets("\n".join(result.lines))
+    start = re.search(r"^\W*(error|no solution|failed)", said, re.MULTILINE | re.IGNORECASE)
+    said = "\n".join(said[start.start() if start else 0 :].splitlines()[-12:])
+    if re.search(r"no space left|os error (28|112|122)|quota", said, re.IGNORECASE):
+        return CudamendError(f"{doing} failed, because the disk is full.\n{said}")
+    if "No solution found" in said:
+        return UnresolvableError(f"{doing} failed: no versions fit together.\n{said}")
+    if re.search(r"sending request|request failed|failed to (fetch|download)", said, re.IGNORECASE):
+        return CudamendError(f"{doing} failed. Check your connection and proxy.\n{said}")
+    return CudamendError(f"{doing} failed.\n{said}")
+
+
+class Uv:
+    def __init__(self, watch: Watch, prefix: str | None = None) -> None:
+        from uv import find_uv_bin
+
+        self._watch, self._program = watch, find_uv_bin()
+        self._pip = pip = pip_settings.read(prefix)
+        self._flags: list[str] = []
+        ours = {"UV_SYSTEM_CERTS": "1", "UV_NO_WRAP": "1"}
+        ours |= {
+            "SSL_CERT_FILE": pip.get("cert", ""),
+            "UV_INSECURE_HOST": pip.get("trusted-host", ""),
+        }
+        if not any(name.lower() == "https_proxy" for name in os.environ):
+            ours |= dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY"), pip.get("proxy", ""))
+        self.variables = {k: " ".join(v.split()) for k, v in ours.items() if v} | dict(os.environ)
+        bare = {k: v for k, v in self.variables.items() if not _NAMES_AN_INDEX.fullmatch(k)}
+        if self._sources(self.variables) == self._sources(bare | {"UV_NO_CONFIG": "1"}):
+            self._follow_pip()
+
+    def _follow_pip(self) -> None:
+        pip = self._pip
+        links = [x for x in pip.get("find-links", "").split() if "://" in x or os.path.exists(x)]
+        settings = {
+            "UV_INDEX_URL": pip.get("index-url"),
+            "UV_EXTRA_INDEX_URL": " ".join(pip.get("extra-index-url", "").split()),
+            "UV_FIND_LINKS": ",".join(links),
+            "UV_INDEX_STRATEGY": "unsafe-best-match",  # pip takes the best of all its indexes
+        }
+        self.variables = {k: v for k, v in settings.items() if v} | self.variables
+        if pip.get("no-index", "").lower() in ("1", "true", "yes", "on"):
+            self._flags = ["--no-index"]
+
+    def _sources(self, variables: Mapping[str, str]) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "empty.in").touch()
+            flags = ("--offline", "--emit-index-url", "--emit-find-links", "--no-header")
+            command = (self._program, "--color=never", "pip", "compile", "empty.in", *flags)
+            result = children.run(command, variables, self._watch.silent(), folder=folder)
+        if result.status:
+            raise failure("Reading uv's settings", result)
+        return [line for line in result.lines if line.startswith("--")]
+
+    def indexes(self) -> list[str]:
+        """The main one first."""
+        sources = () if self._flags else self._sources(self.variables)
+        return [line.partition(" ")[2] for line in sources if "index-url " in line]
+
+    def run(self, doing: str, *arguments: object, quiet: bool = False) -> list[str]:
+        self._watch.say(doing)
+        flags = self._flags if arguments[0] == "pip" else []
+        command = (self._program, "--color=never", *arguments, *flags)
+        watch = self._watch.silent() if quiet else self._watch
+        # Away from the current folder, whose project may have settings of its own.
+        with tempfile.TemporaryDirectory() as folder:
+            result = children.run(command, self.variables, watch, folder=folder)
+        if result.status:
+            raise failure(doing, result)
+        return result.lines
+
+    def cache(self) -> str:
+        return self.run("Finding uv's cache", "cache", "dir", quiet=True)[-1]
+
+    def would_install(self, python: str, arguments: Iterable[str]) -> tuple[list[str], list[str]]:
+        """What would be added and what removed, each as name==version."""
+        command = ("pip", "install", "--dry-run", "--python", python, *arguments)
+        lines = "\n".join(self.run("Working out the packages", *command, quiet=True))
+        found = re.findall(r"^ ([-+~]) (\S+==\S+)", lines, re.MULTILINE)
+        return [x for sign, x in found if sign != "-"], [x for sign, x in found if sign != "+"]
+
+    def lock(self, requirements: Iterable[str], *flags: str) -> dict[str, int | None]:
+        """Each name==version that is needed, with its download's size where the index tells it."""
+        with tempfile.TemporaryDirectory() as folder:
+            wanted, locked = Path(folder, "wanted.in"), Path(folder, "pylock.toml")
+            wanted.write_text("\n".join(requirements), encoding="utf-8")
+            command = ("pip", "compile", wanted, "-o", locked, "--no-python-downloads", *flags)
+            self.run("Working out the downloads", *command, quiet=True)
+            packages = msgspec.toml.decode(locked.read_bytes()).get("packages", [])
+        return {f"{p['name']}=={p['version']}": _size(p) for p in packages}
+
+
+def _size(package: dict[str, Any]) -> int | None:
+    files = package.get("wheels") or [package.get("sdist", {})]
+    return max((file["size"] for file in files if "size" in file), default=None)

@@ -1,0 +1,41 @@
+"""A trial's steps, and the files that it loaded beside those predicted."""
+
+from PySide6.QtWidgets import QWidget
+
+from cudamend.core import proof
+from cudamend.core.predict.needs import TITLES
+from cudamend.core.proof import File, Proof, Step
+from cudamend.gui.marks import Kind
+from cudamend.gui.widgets import Card, Code, Fold, Piece, Text, marked, row
+
+_MARKS: dict[str, Kind] = {"passed": "ok", "failed": "error", "skipped": "empty"}
+_TONES = {"works": "ok", "busy": "warning", "failed": "error"}
+
+
+def card(result: Proof) -> QWidget:
+    pieces: list[Piece] = [Text(f"{TITLES[result.framework]} {result.summary}", "figure")]
+    if result.verdict == "busy":
+        pieces.append(Text(proof.BUSY))
+    first = next((step for step in result.steps if step.status == "failed"), None)
+    pieces += [_step(step, step is first) for step in result.steps]
+    if result.files:
+        loaded = [file for file in result.files if file.loaded]
+        agreeing = sum(bool(file.agrees) for file in loaded)
+        title = f"the files loaded: {agreeing} of {len(loaded)} as predicted"
+        pieces.append(Fold(title, lambda: Card(*map(_file, result.files), role="inset")))
+    return Card(*pieces, tone=_TONES[result.verdict])
+
+
+def _step(step: Step, in_full: bool) -> Piece:
+    name = Text(proof.STEPS[step.name], "strong", wrap=False)
+    if step.status != "failed":
+        detail = "Not tried." if step.detail == proof.BUSY else step.detail
+        return marked(_MARKS[step.status], row(name, Text(detail, "muted")))
+    said = "\n".join(filter(None, (step.detail, step.output)))
+    first_line = Text(step.detail.partition("\n")[0][: 400 if in_full else 120])
+    return marked("error", name, first_line, Fold("its output", lambda: Code(said, "Output")))
+
+
+def _file(file: File) -> Piece:
+    kind: Kind = "empty" if file.agrees is None else "ok" if file.agrees else "warning"
+    return marked(kind, Text(f"{file.name}: {file.outcome}"))

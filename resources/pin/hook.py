@@ -1,0 +1,25 @@
+"""Put here by cudamend. It makes chosen CUDA files win when a framework is imported.
+
+This part runs at every start of Python, so it only waits. CUDAMEND_PIN=0 switches the pin off.
+To remove it, delete this folder and cudamend-pin.pth.
+"""
+
+import sys
+
+
+class Finder:
+    busy = False
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> object:
+        if name not in ("tensorflow", "torch") or self.busy:
+            return None
+        self.busy = True
+        try:
+            return __import__("_cudamend_pin.load").load.watched_spec(name, self)
+        except Exception:
+            return None
+        finally:
+            self.busy = False
+
+
+sys.meta_path.insert(0, Finder())  # type: ignore[arg-type]

@@ -1,0 +1,223 @@
+"""Run by the user's own Python, 3.5 or newer: trial.py FRAMEWORK DEVICE MEGABYTES.
+
+It prints a marked line of JSON before and after each step, so that a crash can be placed.
+"""
+
+import ctypes
+import importlib
+import json
+import sys
+import traceback
+from typing import Any, Callable, List
+
+MARK = "@cudamend "
+TOLERANCE = 0.02  # of the largest value: newer GPUs multiply with fewer digits
+
+
+class Skipped(Exception):
+    pass
+
+
+def report(**facts: Any) -> None:
+    sys.stderr.flush()
+    sys.stdout.write("\n" + MARK + json.dumps(facts) + "\n")
+    sys.stdout.flush()
+
+
+def loaded_files() -> List[str]:
+    if sys.platform != "win32":
+        with open("/proc/self/maps", "rb") as maps:
+            paths = {line.split(None, 5)[-1].strip() for line in maps}
+        return sorted(path.decode("utf-8", "replace") for path in paths if b".so" in path)
+    kernel, size = ctypes.WinDLL("kernel32"), ctypes.c_uint32()
+    modules, name = (ctypes.c_void_p * 4096)(), ctypes.create_unicode_buffer(32768)
+    me = ctypes.c_void_p(-1)
+    kernel.K32EnumProcessModules(me, modules, ctypes.sizeof(modules), ctypes.byref(size))
+    found = []
+    for module in modules[: size.value // ctypes.sizeof(ctypes.c_void_p)]:
+        kernel.GetModuleFileNameW(ctypes.c_void_p(module), name, len(name))
+        found.append(name.value)
+    return found
+
+
+def numbers(*shape: int) -> Any:
+    """The same on every run, as nested lists: PyTorch may have no NumPy beside it."""
+
+    def fill(dimensions: Any, seed: int) -> Any:
+        if not dimensions:
+            return (seed * seed % 1009) / 1009 - 0.5
+        return [fill(dimensions[1:], seed * 31 + index) for index in range(dimensions[0])]
+
+    return fill(shape, len(shape))
+
+
+def compare(results: List[List[float]], expected: List[List[float]]) -> str:
+    worst = 0.0
+    for got, wanted in zip(results, expected):  # noqa: B905
+        scale = max(map(abs, wanted))
+        errors = [abs(a - b) / scale for a, b in zip(got, wanted)]  # noqa: B905
+        if len(got) != len(wanted) or not all(error <= TOLERANCE for error in errors):
+            raise ArithmeticError("The result differs from the CPU's.")
+        worst = max(worst, *errors)
+    return "Equals the CPU's result to within {:.0e}.".format(max(worst, 1e-7))
+
+
+class TensorFlow:
+    def __init__(self, device: str, megabytes: int) -> None:
+        self.tf = tf = importlib.import_module("tensorflow")  # type: Any
+        self.version, self.kind, self.megabytes = tf.__version__, device.upper(), megabytes
+        self.old = tf.__version__.startswith(("0.", "1."))
+
+    def devices(self) -> List[str]:
+        if self.old:
+            with self.session() as session:
+                return [d.name for d in session.list_devices() if d.device_type == self.kind]
+        config = self.tf.config.experimental
+        found = config.list_physical_devices(self.kind)
+        if found and self.kind == "GPU":
+            limit = config.VirtualDeviceConfiguration(memory_limit=self.megabytes)
+            config.set_virtual_device_configuration(found[0], [limit])
+        self.tf.config.set_soft_device_placement(False)
+        return [device.name for device in found]
+
+    def session(self) -> Any:
+        config = self.tf.ConfigProto(allow_soft_placement=False)
+        config.gpu_options.allow_growth = True
+        return self.tf.Session(config=config)
+
+    def run(self, work: Callable[[], List[Any]], on_cpu: bool) -> List[List[float]]:
+        kind = "CPU" if on_cpu else self.kind
+        with self.tf.device("/{}:0".format(kind.lower())):
+            tensors = work()
+        for tensor in tensors:
+            if kind not in getattr(tensor, "backing_device", tensor.device).upper():
+                raise RuntimeError("It fell back to " + tensor.device)
+        if not self.old:
+            return [tensor.numpy().ravel().tolist() for tensor in tensors]
+        with self.session() as session:
+            return [array.ravel().tolist() for array in session.run(tensors)]
+
+    def tensor(self, values: Any) -> Any:
+        constant = self.tf.constant(values)
+        # TensorFlow 1 would work out an expression of constants on the CPU, beforehand.
+        return self.tf.placeholder_with_default(constant, constant.shape) if self.old else constant
+
+    def matmul(self, on_cpu: bool) -> List[Any]:
+        return [self.tf.matmul(self.tensor(numbers(64, 48)), self.tensor(numbers(48, 32)))]
+
+    def convolution(self, on_cpu: bool) -> List[Any]:
+        tf, inputs = self.tf, [self.tensor(numbers(2, 16, 16, 4)), self.tensor(numbers(3, 3, 4, 8))]
+        if self.old:
+            result = tf.nn.conv2d(inputs[0], inputs[1], [1, 1, 1, 1], "SAME")
+            return [result, *tf.gradients(result * result, inputs)]
+        with tf.GradientTape() as tape:
+            tape.watch(inputs)
+            result = tf.nn.conv2d(inputs[0], inputs[1], [1, 1, 1, 1], "SAME")
+            loss = result * result
+        return [result, *tape.gradient(loss, inputs)]
+
+    def one_hot(self, on_cpu: bool) -> List[Any]:
+        return [self.tf.one_hot(self.tensor([3, 0, 7, 5]), 8)]
+
+    def compiled(self, on_cpu: bool) -> List[Any]:
+        tf, series = self.tf, tuple(map(int, self.version.split(".")[:2]))
+        if series < (2, 5):
+            raise Skipped("This TensorFlow has no jit_compile.")
+
+        def formula(x: Any) -> Any:
+            return tf.sin(x) * tf.exp(x) + x  # these need libdevice
+
+        function = formula if on_cpu else tf.function(formula, jit_compile=True, autograph=False)
+        return [function(self.tensor(numbers(32, 32)))]
+
+
+class Torch:
+    def __init__(self, device: str, megabytes: int) -> None:
+        self.torch = importlib.import_module("torch")  # type: Any
+        self.version, self.megabytes = self.torch.__version__, megabytes
+        self.kind = self.place = "cuda" if device == "gpu" else "cpu"
+
+    def devices(self) -> List[str]:
+        cuda = self.torch.cuda
+        if self.kind == "cpu":
+            return ["cpu"]
+        if not cuda.is_available():
+            return []
+        card = cuda.get_device_properties(0)
+        if hasattr(cuda, "set_per_process_memory_fraction"):
+            cuda.set_per_process_memory_fraction(
+                min(1.0, self.megabytes * 2**20 / card.total_memory)
+            )
+        return [card.name]
+
+    def run(self, work: Callable[[], List[Any]], on_cpu: bool) -> List[List[float]]:
+        self.place = "cpu" if on_cpu else self.kind
+        tensors = work()
+        for tensor in tensors:
+            if tensor.device.type != self.place:
+                raise RuntimeError("It fell back to " + tensor.device.type)
+        return [tensor.detach().cpu().flatten().tolist() for tensor in tensors]
+
+    def tensor(self, values: Any) -> Any:
+        return self.torch.tensor(values, device=self.place)
+
+    def matmul(self, on_cpu: bool) -> List[Any]:
+        return [self.tensor(numbers(64, 48)) @ self.tensor(numbers(48, 32))]
+
+    def convolution(self, on_cpu: bool) -> List[Any]:
+        shapes = (2, 4, 16, 16), (8, 4, 3, 3)
+        inputs = [self.tensor(numbers(*shape)).requires_grad_() for shape in shapes]
+        result = self.torch.nn.functional.conv2d(*inputs, padding=1)
+        (result * result).sum().backward()
+        return [result, *(tensor.grad for tensor in inputs)]
+
+    def one_hot(self, on_cpu: bool) -> List[Any]:
+        return [self.torch.nn.functional.one_hot(self.tensor([3, 0, 7, 5]), 8)]
+
+    def compiled(self, on_cpu: bool) -> List[Any]:
+        def formula(x: Any) -> Any:
+            return x.sin() * x.exp() + x
+
+        # torch.compile needs Triton and a C compiler, which a healthy Windows lacks.
+        x = self.tensor(numbers(32, 32))
+        function = formula if on_cpu else self.torch.jit.trace(formula, x)
+        return [function(x) for _ in range(3)]  # it is compiled once it has run twice
+
+
+def main(name: str, device: str, megabytes: str) -> None:
+    state = {}
+
+    def start() -> str:
+        state["it"] = (TensorFlow if name == "tensorflow" else Torch)(device, int(megabytes))
+        return "Version " + str(state["it"].version)
+
+    def devices() -> str:
+        found = state["it"].devices()
+        if not found:
+            raise RuntimeError("It lists no " + device.upper() + ".")
+        return ", ".join(found)
+
+    def computing(step: str) -> Callable[[], str]:
+        def run(on_cpu: bool) -> Any:
+            return state["it"].run(lambda: getattr(state["it"], step)(on_cpu), on_cpu)
+
+        return lambda: compare(run(False), run(True))
+
+    steps = [("import", start), ("devices", devices)]
+    steps += [(step, computing(step)) for step in ("matmul", "convolution", "one_hot", "compiled")]
+    for step, work in steps:
+        report(starting=step)
+        try:
+            status, detail = "passed", work()
+        except Skipped as reason:
+            status, detail = "skipped", str(reason)
+        except Exception as error:
+            status = "failed"
+            detail = "".join(traceback.format_exception_only(type(error), error)).strip()
+        report(step=step, status=status, detail=detail, loaded=loaded_files())
+        if status == "failed" and step in ("import", "devices"):
+            break
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,151 @@
+"""Which remedy is chosen, on made-up computers."""
+
+import pytest
+from msgspec.structs import replace
+
+from cudamend.core.changes import remedy
+from cudamend.core.changes.jobs import Build, Install
+from cudamend.core.changes.preview import with_pin
+from cudamend.core.diagnosis import diagnose
+from cudamend.core.propose.sets import propose
+from cudamend.core.propose.target import Holds, Target, from_snapshot
+from cudamend.core.snapshot import Distribution, Package
+from tests import examples
+from tests.machines import SYSTEM32, Machine
+
+
+def mend(snapshot, environment=None):
+    """The remedy, the folders pinned, and the errors and warnings that the pin leaves."""
+    snapshot = snapshot.snapshot() if isinstance(snapshot, Machine) else snapshot
+    environment = environment or next(e for e in snapshot.environments if e.frameworks)
+    proposal = next(iter(propose(from_snapshot(snapshot, environment), Holds()).proposals), None)
+    found = remedy.remedy(snapshot, environment, proposal)
+    after = with_pin(snapshot, remedy.pin_change(environment, found.sets, {}))
+    left = [f.code for f in diagnose(after).about(environment.python) if f.severity != "info"]
+    return found, {snapshot.paths.parent(f.path) for s in found.sets or () for f in s.files}, left
+
+
+def test_a_pin_beats_the_machines_path_and_system32():
+    machine = Machine()
+    good = machine.toolkit("11.8", "8.9.5")
+    machine.path([machine.put(r"C:\old", *machine.cudnn_files("8.0.5")), good])
+    machine.put(SYSTEM32, *machine.cudnn_files("8.0.4")[1:3])
+    machine.python("a", tensorflow="2.10.1")
+    found, folders, left = mend(machine)
+    assert (found.job, found.edits, folders, left) == (None, [], {good}, [])
+
+
+@pytest.mark.parametrize("example", [examples.conda_comes_first, examples.shared_server])
+def test_the_founding_cases_that_a_pin_mends(example):
+    found, folders, left = mend(example())
+    assert (found.job, bool(folders), left) == (None, True, [])
+
+
+def test_a_healthy_environment_needs_nothing():
+    machine = Machine()
+    machine.path([machine.toolkit("11.8", "8.9.5")])
+    machine.python("a", tensorflow="2.10.1")
+    assert mend(machine)[0] == remedy.Remedy(None, None, [], None)
+
+
+def test_xla_alone_is_pinned_for_a_toolkit_that_it_does_not_look_in():
+    machine = Machine()
+    machine.path([machine.toolkit("11.8", "8.9.5")])
+    machine.toolkits[0] = replace(machine.toolkits[0], compiles=True)
+    machine.python("a", tensorflow="2.10.1")
+    (chosen,) = mend(machine)[0].sets
+    assert (chosen.files, chosen.compiler) == ((), machine.toolkits[0].path)
+
+
+def test_conda_needs_no_activation_once_pinned():
+    machine = Machine()
+    own = machine.python("tf", kind="conda", tensorflow="2.10.1").prefix + r"\Library\bin"
+    machine.put(own, *machine.cuda_files("11.2"), *machine.cudnn_files("8.1.0"))
+    assert mend(machine)[1:] == ({own}, [])
+
+
+@pytest.mark.parametrize(("bundled", "split"), [("8.7.0", False), ("8.0.5", True)])
+def test_beside_torch_its_copies_are_shared_or_the_two_are_split(bundled, split):
+    machine = Machine()
+    machine.path(
+        [machine.put(r"C:\old", *machine.cudnn_files("8.0.4")), machine.toolkit("11.8", "8.9.5")]
+    )
+    environment = machine.python("a", tensorflow="2.10.1", torch=("2.0.1+cu118", "11.8", bundled))
+    found, folders, left = mend(machine)
+    if split:
+        assert ("must be split" in found.withheld, type(found.job), folders) == (True, Build, set())
+    else:
+        assert (found.withheld, found.job, left) == (None, None, [])
+        assert environment.frameworks[1].folder + r"\lib" in folders
+
+
+def test_only_what_is_not_on_disk_is_installed():
+    machine = Machine()
+    machine.toolkit("11.8")
+    machine.python("a", tensorflow="2.10.1", packages=(Package("numpy", "2.1.3"),))
+    found, _, left = mend(machine)
+    assert "package-conflict" in left
+    assert found.job.requirements == (
+        *("numpy<2", "nvidia-cuda-nvrtc-cu11==11.8.89", "nvidia-cudnn-cu11==8.9.5.29"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("tensorflow", "package", "version", "conflict"),
+    [
+        ("2.10.1", "numpy", "1.26.4", False),
+        ("2.10.1", "protobuf", "4.25.1", True),
+        ("2.4.4", "numpy", "1.23.5", False),
+        ("2.17.1", "numpy", "2.0.0", True),
+        ("2.18.1", "numpy", "2.0.2", False),
+    ],
+)
+def test_which_packages_are_too_new(tensorflow, package, version, conflict):
+    machine = Machine("linux")
+    machine.python("a", tensorflow=tensorflow, packages=(Package(package, version),))
+    codes = [finding.code for finding in diagnose(machine.snapshot()).findings]
+    assert ("package-conflict" in codes) == conflict
+
+
+def test_a_cpu_build_is_replaced_in_place_where_its_python_allows():
+    machine = Machine()
+    old, new = (machine.python(v, v, tensorflow="2.20.0") for v in ("3.10.11", "3.12.1"))
+    job = mend(machine, old)[0].job
+    assert (type(job), job.remove, job.reinstall) == (
+        Install,
+        ("tensorflow-intel",),
+        ("tensorflow",),
+    )
+    job = mend(machine, new)[0].job
+    assert (type(job), job.python, job.base) == (Build, "3.10", old.interpreter)
+
+
+def test_a_system_python_gets_variables_or_a_new_environment_and_never_packages():
+    machine = Machine("linux")
+    machine.python("system", kind="system", tensorflow="2.10.1", site=None)
+    assert type(mend(machine)[0].job) is Build
+    machine.toolkit("11.8", "8.9.5")
+    found = mend(machine)[0]
+    assert (found.job, found.sets, len(found.edits)) == (None, None, 1)
+
+
+def test_old_course_code_is_built_with_conda():
+    job = mend(examples.wrong_minor_version())[0].job
+    assert (job.uses_conda, job.conda_packages[0]) == (True, "cudatoolkit=9.0")
+
+
+@pytest.mark.parametrize(
+    ("installed", "words", "command"),
+    [
+        ((), "This needs an administrator", "wsl --install"),
+        (
+            (Distribution("Debian", 1),),
+            "This may need an administrator",
+            "wsl --set-version Debian 2",
+        ),
+        ((Distribution("Ubuntu", 2),), "No administrator is needed", "wsl -d Ubuntu"),
+    ],
+)
+def test_the_way_into_wsl2_starts_from_what_is_there(installed, words, command):
+    inside = propose(Target("windows", "8.6", wsl=installed), Holds()).proposals[1]
+    assert (inside.why.startswith(words), inside.commands[0]) == (True, command)
