@@ -73,7 +73,7 @@ class ProcessTable(QTreeView):
                 widths = []
             self.setColumnHidden(number, not shown)
             if shown:
-                heading = metrics.horizontalAdvance(column.title) + _PADDING
+                heading = metrics.horizontalAdvance(column.title) * 5 // 4 + _PADDING  # bold
                 widest = max([heading, *widths, *map(metrics.horizontalAdvance, texts)])
                 self.setColumnWidth(number, widest + (_PADDING // 2 if self._compact else _PADDING))
 

@@ -71,7 +71,7 @@ class SidePanel(QFrame):
         links = row(
             button("Open monitor", self._on_open, "link"),
             None,
-            button("Keep in the tray", lambda: actions.launch(self, "tray"), "link"),
+            button("Start the tray", lambda: actions.launch(self, "tray"), "link"),
             spacing=0,
         )
         layout = column(Text("THIS COMPUTER, LIVE", "caption"), spacing=10)

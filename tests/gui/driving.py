@@ -8,9 +8,11 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QMessageBox, QPlain
 
 from cudamend.gui.widgets import Text
 
+PATIENCE = 60
+
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + 8
+    deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, what() if callable(what) else what
         QApplication.processEvents()

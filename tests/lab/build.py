@@ -4,6 +4,7 @@ Each part is rebuilt only when its recipe changes. Run it with `python run.py la
 """
 
 import asyncio
+import json
 import shutil
 import subprocess
 import sys
@@ -88,6 +89,8 @@ def windows_python(folder, recipe):
     python, *packages = recipe
     conda(folder, [f"python={python}"], "win-64")
     windows_wheels(folder / "Lib" / "site-packages", python, packages)
+    if (scripts := folder / "Lib/site-packages/bin").exists():
+        shutil.copytree(scripts, folder / "Scripts", dirs_exist_ok=True)
 
 
 def windows_download(folder, specs):
@@ -106,11 +109,24 @@ def windows_download(folder, specs):
 def conda_channel(folder, specs):
     """micromamba, and the real packages of an old Python for a local channel."""
     conda(folder / "tool", ["micromamba"])
+    rows = {"linux-64": {}, "noarch": {}}
     for record in solve(specs, "linux-64"):
         (folder / record.subdir).mkdir(exist_ok=True)
         reply = requests.get(record.url, timeout=300)
         reply.raise_for_status()
         (folder / record.subdir / record.file_name).write_bytes(reply.content)
+        # As the channel lists it, which corrects the requirements inside the package.
+        keys = ("build_number", "depends", "size", "subdir")
+        row = {key: getattr(record, key) for key in keys}
+        row |= {
+            "name": record.name.normalized,
+            "version": str(record.version),
+            "build": str(record.build),
+        }
+        row |= {"noarch": "python"} if record.noarch.python else {}
+        rows[record.subdir][record.file_name] = row | {"sha256": record.sha256.hex()}
+    for subdir, packages in rows.items():
+        (folder / subdir / "repodata.json").write_text(json.dumps({"packages": packages}))
 
 
 def windows_cuda(folder, packages):
@@ -131,8 +147,8 @@ def main():
         (places.WINDOWS_CUDA, windows_cuda, WINDOWS_CUDA),
         (places.WINDOWS_DOWNLOAD, windows_download, ["python=3.10"]),
         (places.LINUX_TENSORFLOW, linux_tensorflow, LINUX_TENSORFLOW),
-        (places.LINUX_TORCH, conda, ["python=3.12", "pytorch=*=cpu_generic*"]),
-        (places.CONDA_CHANNEL, conda_channel, ["python=3.6", "pip"]),
+        (places.LINUX_TORCH, conda, ["python=3.12", "pytorch * cpu_generic*"]),
+        (places.CONDA_CHANNEL, conda_channel, ["python 3.6.*", "pip"]),
     ):
         stamp = places.stamp(folder)
         if stamp.exists() and stamp.read_text() == "\n".join(recipe):

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+STARTING_VARIABLES = dict(os.environ)  # each test gets a cleaned copy
 CHECKOUT = Path(__file__).resolve().parents[2]
 _USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("CUDAMEND_LAB") or _USER_CACHE / "cudamend-lab")

@@ -1,30 +1,31 @@
-"""The sets that name NVIDIA's wheels, against the package index. Nothing is installed."""
-
-import subprocess
-import sys
+"""Every set of wheels that is offered, against the package index. Nothing is installed."""
 
 import pytest
 
+from cudamend.core.machine.children import Watch
+from cudamend.core.machine.install.uv import Uv
 from cudamend.core.propose.sets import propose
 from cudamend.core.propose.target import Holds, Target
 from tests.lab import places
+from tests.lab.judging import network
 
 PLATFORMS = {"windows": "x86_64-pc-windows-msvc", "linux": "x86_64-manylinux_2_31"}
-# Resolving can mean downloading gigabytes, so each choice of wheels is tried once, at its newest.
 SETS = {
-    wheels: proposal
+    (system, proposal.packages): proposal
     for system in PLATFORMS
-    for proposal in reversed(propose(Target(system, "6.1"), Holds()).proposals)
-    if proposal.os == system and (wheels := tuple(p for p in proposal.packages if "nvidia" in p))
+    for capability in ("6.1", "8.6")
+    for proposal in propose(Target(system, capability), Holds()).proposals
+    if proposal.os == system and not proposal.conda_packages
 }
 
 
-@pytest.mark.parametrize("proposal", SETS.values(), ids=lambda p: f"{p.os}-{p.tensorflow}-{p.cuda}")
-def test_the_set_resolves(proposal):
-    uv = [sys.executable, "-m", "uv", "--cache-dir", places.CACHE / "uv", "pip", "compile", "-"]
-    target = ["--python-platform", PLATFORMS[proposal.os], "--python-version", proposal.python]
-    result = subprocess.run(
-        [*uv, *target], input="\n".join(proposal.packages), capture_output=True, text=True
-    )
-    assert result.returncode == 0, result.stderr
-    assert f"tensorflow=={proposal.tensorflow}" in result.stdout
+@pytest.mark.parametrize(
+    "proposal", SETS.values(), ids=lambda p: f"{p.os}-{p.tensorflow}-{p.cudnn}"
+)
+def test_the_set_resolves(proposal, monkeypatch):
+    for name, value in (network() | {"UV_CACHE_DIR": str(places.CACHE / "uv")}).items():
+        monkeypatch.setenv(name, value)
+    target = ("--python-platform", PLATFORMS[proposal.os], "--python-version", proposal.python)
+    locked = Uv(Watch()).lock([*proposal.packages, "pip", "ipykernel"], None, *target)
+    assert f"tensorflow=={proposal.tensorflow}" in locked
+    assert any(name.startswith("nvidia-cudnn") for name in locked)

@@ -92,6 +92,8 @@ class Wine:
         ]
         for shared in (self.folder, places.CACHE, places.CHECKOUT):
             sandbox += ["--bind", shared, shared]
+        for file in ("/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs"):
+            sandbox += ["--ro-bind-try", file, file]
         settings = [f"{name}={value}" for name, value in variables.items()]
         return [*sandbox, "--chdir", self.folder / "home", "env", "-i", *settings, *command]
 

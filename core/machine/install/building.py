@@ -81,7 +81,7 @@ class Building:
         wanted = (f"python={change.version}", "pip", *change.conda_packages)
         variables = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "PYTHONHOME")}
         own = {"PYTHONNOUSERSITE": "1", "PATH": self._path(variables.get("PATH", ""))}
-        conda = (change.conda, "install", "-y", "-q", "-p", self._prefix, *channel, *wanted)
+        conda = (change.conda, "install", "-y", "-p", self._prefix, *channel, *wanted)
         pip = (change.python, "-m", "pip", "install", "--progress-bar=off", *change.added)
         for doing, command, more in (("Running conda", conda, {}), ("Running pip", pip, own)):
             watch.say(doing)

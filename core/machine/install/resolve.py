@@ -47,7 +47,7 @@ def _in_place(job: Install, watch: Watch) -> Resolved:
     if not added:
         return Resolved(None)
     _need_replaceable(job, present, added, removed)
-    sizes = uv.lock(added, "--no-deps", "--python", environment.python)
+    sizes = uv.lock(added, environment.python, "--no-deps")
     change = PackageChange(
         python=environment.python,
         prefix=environment.prefix,
@@ -117,8 +117,7 @@ def _afresh(job: Build, watch: Watch) -> Resolved:
     cautions = precautions.missing_runtime(None if job.uses_conda else job.base)
     sizes: dict[str, int | None] = dict.fromkeys([*wanted, *extra])
     if not job.uses_conda:  # there the environment's own pip chooses: uv does not serve old Pythons
-        flags = ("--python-version", job.python, *(("--python", job.base) if job.base else ()))
-        sizes, left_out = _with_what_fits(uv, wanted, extra, flags)
+        sizes, left_out = _with_what_fits(uv, job, wanted, extra)
         cautions += [f"Left out, as no version fits: {wording.listing(left_out)}."] * bool(left_out)
     windows = "python.exe" if job.uses_conda else "Scripts/python.exe"
     change = EnvironmentChange(
@@ -148,15 +147,18 @@ def offered(job: Build) -> list[str]:
 
 
 def _with_what_fits(
-    uv: Uv, wanted: list[str], extra: list[str], flags: Iterable[str]
+    uv: Uv, job: Build, wanted: list[str], extra: list[str]
 ) -> tuple[dict[str, int | None], list[str]]:
+    def lock(*more: str) -> dict[str, int | None]:
+        return uv.lock([*wanted, *more], job.base, "--python-version", job.python)
+
     try:
-        return uv.lock([*wanted, *extra], *flags), []
+        return lock(*extra), []
     except UnresolvableError:
-        sizes, left_out = uv.lock(wanted, *flags), []
+        sizes, left_out = lock(), []
     for name in extra:
         try:
-            sizes = uv.lock([*wanted, name], *flags)
+            sizes = lock(name)
             wanted = [*wanted, name]
         except UnresolvableError:
             left_out.append(name)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -15,6 +16,8 @@ from cudamend.core.machine.children import Result, Watch
 from cudamend.core.machine.install import pip_settings
 
 _NAMES_AN_INDEX = re.compile(r"UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|CONFIG_FILE)")
+# uv resolves nothing without some Python to ask about this system, and none may be on PATH.
+_COMPILE = ("pip", "compile", "--no-python-downloads", "--python")
 
 
 class UnresolvableError(CudamendError):
@@ -70,7 +73,14 @@ class Uv:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "empty.in").touch()
             flags = ("--offline", "--emit-index-url", "--emit-find-links", "--no-header")
-            command = (self._program, "--color=never", "pip", "compile", "empty.in", *flags)
+            command = (
+                self._program,
+                "--color=never",
+                *_COMPILE,
+                sys.executable,
+                "empty.in",
+                *flags,
+            )
             result = children.run(command, variables, self._watch.silent(), folder=folder)
         if result.status:
             raise failure("Reading uv's settings", result)
@@ -103,12 +113,14 @@ class Uv:
         found = re.findall(r"^ ([-+~]) (\S+==\S+)", lines, re.MULTILINE)
         return [x for sign, x in found if sign != "-"], [x for sign, x in found if sign != "+"]
 
-    def lock(self, requirements: Iterable[str], *flags: str) -> dict[str, int | None]:
+    def lock(
+        self, requirements: Iterable[str], python: str | None, *flags: str
+    ) -> dict[str, int | None]:
         """Each name==version that is needed, with its download's size where the index tells it."""
         with tempfile.TemporaryDirectory() as folder:
             wanted, locked = Path(folder, "wanted.in"), Path(folder, "pylock.toml")
             wanted.write_text("\n".join(requirements), encoding="utf-8")
-            command = ("pip", "compile", wanted, "-o", locked, "--no-python-downloads", *flags)
+            command = (*_COMPILE, python or sys.executable, wanted, "-o", locked, *flags)
             self.run("Working out the downloads", *command, quiet=True)
             packages = msgspec.toml.decode(locked.read_bytes()).get("packages", [])
         return {f"{p['name']}=={p['version']}": _size(p) for p in packages}

@@ -1,0 +1,188 @@
+"""From a broken computer to a real TensorFlow that loads the right files, and back."""
+
+import hashlib
+import io
+import json
+import shutil
+import tarfile
+
+import pytest
+
+from cudamend.core import catalog, libraries
+from cudamend.core.machine import trial
+from cudamend.core.machine.children import Watch
+from cudamend.core.machine.install.uv import Uv
+from cudamend.core.machine.scan import scan
+from tests.lab import places
+from tests.lab.judging import OnLinux, OnWindows, network
+from tests.lab.wine import windows_path
+from tests.standins.build import compiled, cudnn, plant
+from tests.standins.installs import write
+from tests.standins.package_index import make_wheel, serving
+
+
+def assert_runs_no_kernel(result):
+    statuses = [step["status"] for step in result["steps"]]
+    assert (result["ok"], result["verdict"]) == (False, "failed"), result
+    assert statuses[:3] == ["passed", "passed", "failed"], result
+    assert "passed" not in statuses[2:]
+    assert {file["agrees"] for file in result["files"] if file["loaded"]} == {True}
+
+
+def assert_computes_on_the_cpu(python, compiles=True):
+    snapshot = scan([python])
+    environment = next(e for e in snapshot.environments if e.python == str(python))
+    proof = trial.verify(snapshot, environment, *environment.frameworks, Watch(), device="cpu")
+    expected = ["passed"] * 5 + ["passed" if compiles else "skipped"]
+    assert [step.status for step in proof.steps] == expected, proof.steps
+
+
+@pytest.mark.parametrize(
+    "prefix", [places.LINUX_TENSORFLOW, places.LINUX_TORCH], ids=lambda p: p.name
+)
+def test_the_trials_steps_on_a_real_cpu_device(prefix):
+    assert_computes_on_the_cpu(prefix / "bin/python")
+
+
+@pytest.fixture
+def python_download():
+    """A list of uv's kind, and the Python that it names, on loopback."""
+    with serving() as server:
+        server.files["python.tar.gz"] = (places.WINDOWS_DOWNLOAD / "python.tar.gz").read_bytes()
+        row = {"name": "cpython", "os": "windows", "libc": "none", "major": 3, "minor": 10}
+        row |= {"arch": {"family": "x86_64", "variant": None}, "patch": 0, "prerelease": ""}
+        row |= {"url": f"{server.root}/python.tar.gz", "sha256": None, "variant": None}
+        server.files["list.json"] = json.dumps({"cpython-3.10.0-windows-x86_64-none": row}).encode()
+        yield f"{server.root}/list.json"
+
+
+def test_windows_from_no_suitable_python(wine, python_download):
+    given = {k: v for k, v in network().items() if k.upper().endswith("_PROXY")} | {
+        "UV_DEFAULT_INDEX": Uv(Watch()).indexes()[0],
+        "UV_CACHE_DIR": windows_path(places.CACHE / "uv-windows"),
+        "UV_PYTHON_DOWNLOADS_JSON_URL": python_download,
+        "SSL_CERT_FILE": windows_path("/etc/ssl/certs/ca-certificates.crt"),
+    }
+    computer, (user,) = OnWindows(wine, **given), wine.drive.glob("users/*/AppData/..")
+    for folder, number in ((wine.drive / "old", 8005), (wine.system32, 8004)):
+        for name in ("cudnn64_8.dll", "cudnn_cnn_infer64_8.dll"):
+            plant(cudnn(number, windows=True), folder / name)
+    wine.set_path(machine=[r"C:\old"])
+
+    def users_files():
+        files = (path for path in user.rglob("*") if path.is_file())
+        return {path for path in files if not {"cudamend", "Temp"} & set(path.parts)}
+
+    before = users_files()
+    computer.click_through("create")
+    prefix = rf"c:\users\{user.resolve().name}\.venvs\tf210"
+    python = rf"{prefix}\Scripts\python.exe"
+    assert (computer.judge(python), computer.actual["gpus"]) == ([], 1)
+    strangers = {path for path in computer.loaded if not path.startswith(prefix)}
+    assert strangers == {r"c:\windows\system32\nvcuda.dll"}
+    assert sum("cudnn_" in path for path in computer.loaded) == 6
+    assert_runs_no_kernel(computer.cudamend("verify", "--python", python))
+
+    name, data, _ = make_wheel("numpy", "2.9", {"numpy/__init__.py": ""})
+    (wine.drive / name).write_bytes(data)
+    refused = computer.run(python, "-m", "pip", "install", "--no-index", "-f", "C:\\", "numpy==2.9")
+    assert "(constraint) numpy<2" in refused.stdout, refused.stderr
+
+    def numpy_and_import():
+        code = "import numpy; print(numpy.__version__[0]); import tensorflow"
+        result = computer.run(python, "-c", code)
+        return result.stdout.split()[0], result.returncode == 0
+
+    uv = (computer.own_python, "-m", "uv", "pip", "install", "-p", python, "numpy>=2")
+    computer.run(*uv).check_returncode()
+    assert numpy_and_import() == ("2", False)
+    mended = computer.cudamend("fix", "--python", python, "--yes")
+    assert (mended["ok"], numpy_and_import()) == (True, ("1", True)), mended
+    assert computer.cudamend("undo", "--yes", UV_OFFLINE="1", UV_NO_CACHE="1")["ok"]
+    assert numpy_and_import() == ("2", False)
+
+    computer.click_through("undo")
+    assert users_files() == before
+    assert not (user / ".venvs/tf210").exists()
+
+
+def test_linux_against_a_wrong_cudnn_and_nvjitlink(tmp_path, screen):
+    computer = OnLinux(tmp_path, screen)
+    (front,) = places.LINUX_TENSORFLOW.glob("lib/*/site-packages/nvidia_cudnn_cu12-*")
+    full = ".".join(front.name.split("-")[1].split(".")[:3])
+    for name in ("libcudnn_ops.so.9", f"libcudnn_cnn.so.{full}", "libnvJitLink.so.12"):
+        plant(compiled(soname=name), computer.stray / name)
+    plant(
+        compiled(define="CUDNN_NUMBER=90100", soname="libcudnn.so.9"),
+        computer.stray / "libcudnn.so.9",
+    )
+    before = set(tmp_path.rglob("*"))
+    made = computer.cudamend("create", tmp_path / "new env", "--yes")
+    assert made["ok"], made
+    assert f"tensorflow=={catalog.releases()[-1][0]}" in made["changes"][0]["after"]
+    assert (computer.judge(made["python"]), computer.actual["gpus"]) == ([], 1)
+    strangers = {path for path in computer.loaded if "/new env/" not in path}
+    assert strangers == {str(tmp_path / "driver/libcuda.so.1")}
+    assert any("libcudnn_cnn" in path for path in computer.loaded)
+    assert_runs_no_kernel(computer.cudamend("verify", "--python", made["python"]))
+    jupyter = "from jupyter_client.manager import start_new_kernel as s; s(kernel_name='newenv')[0].shutdown_kernel()"
+    scratch = {"IPYTHONDIR": tmp_path / ".cache", "JUPYTER_RUNTIME_DIR": tmp_path / ".cache"}
+    computer.run(made["python"], "-c", jupyter, **scratch).check_returncode()
+    assert computer.cudamend("undo", "--yes")["ok"]
+    left = {path for path in set(tmp_path.rglob("*")) - before if path.is_file()}
+    assert {p for p in left if not {"cudamend", ".cache", ".keras"} & set(p.parts)} == set()
+    assert not (tmp_path / "new env").exists()
+
+
+def conda_package(channel, name, version, files):
+    about = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": []}
+    contents = {f"lib/{file}": source.read_bytes() for file, source in files.items()}
+    contents["info/files"] = "\n".join(contents).encode()
+    contents["info/index.json"] = json.dumps(about | {"subdir": "linux-64"}).encode()
+    package = channel / f"linux-64/{name}-{version}-0.tar.bz2"
+    with tarfile.open(package, "w:bz2") as archive:
+        for path, data in contents.items():
+            member = tarfile.TarInfo(path)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    listing = json.loads((channel / "linux-64/repodata.json").read_text())
+    digest = hashlib.sha256(package.read_bytes()).hexdigest()
+    listing["packages"][package.name] = about | {"sha256": digest, "size": package.stat().st_size}
+    (channel / "linux-64/repodata.json").write_text(json.dumps(listing))
+
+
+def test_old_course_code_through_conda_and_a_local_channel(tmp_path, screen):
+    computer, channel = OnLinux(tmp_path, screen), tmp_path / "channel"
+    for subdir in ("linux-64", "noarch"):
+        shutil.copytree(places.CONDA_CHANNEL / subdir, channel / subdir)
+    names = [libraries.file_name(s, n, False) for s, n in catalog.cuda("10.0").names.items()]
+    conda_package(channel, "cudatoolkit", "10.0.130", {n: compiled(soname=n) for n in names})
+    front = compiled(define="CUDNN_NUMBER=7605", soname="libcudnn.so.7")
+    conda_package(channel, "cudnn", "7.6.5", {"libcudnn.so.7": front})
+    (tmp_path / ".condarc").write_text(f"default_channels:\n  - {channel.as_uri()}\n")
+    (tmp_path / "scene").write_text("major=6\nminor=1\n")
+    computer.variables |= {
+        "MAMBA_EXE": places.CONDA_CHANNEL / "tool/bin/micromamba",
+        "STANDIN_SCENE": tmp_path / "scene",
+    }
+    held = ("--tensorflow", "1.15", "--python-version", "3.6", "--set", "TF_A=1")
+    made = computer.cudamend("create", tmp_path / "course", *held, "--yes")
+    assert made["ok"], made
+    code = "import os, sys, tensorflow; print(sys.version[:3], os.environ['TF_A'])"
+    assert computer.run(made["python"], "-c", code).stdout == "3.6 1\n"
+    tried = computer.cudamend("verify", "--python", made["python"])
+    assert (tried["ok"], tried["steps"][0]["status"]) == (False, "passed")
+    assert_computes_on_the_cpu(tmp_path / "course/bin/python", compiles=False)
+
+    plant(
+        compiled(define="CUDNN_NUMBER=7005", soname="libcudnn.so.7"),
+        computer.stray / "libcudnn.so.7",
+    )
+    assert computer.cudamend("fix", "--python", made["python"], "--yes")["ok"]
+    code = "import ctypes, tensorflow; print(ctypes.CDLL('libcudnn.so.7').cudnnGetVersion())"
+    assert computer.run(made["python"], "-c", code).stdout == "7605\n"
+    listed = write(tmp_path / ".conda/environments.txt", f"/other\n{tmp_path / 'course'}\n")  # as conda does
+    while computer.cudamend("undo", "--yes")["ok"]:
+        pass
+    assert not (tmp_path / "course").exists()
+    assert listed.read_text() == "/other\n"
