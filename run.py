@@ -153,9 +153,9 @@ def main(arguments: list[str]) -> int:
     if task == "lab" and call(PYTHON, "-m", "tests.lab.build", cwd=ROOT):
         return 1
     if task in ("test", "lab"):
-        return call(
-            PYTHON, "-m", "pytest", "-m", "lab" if task == "lab" else "not lab", *rest, cwd=ROOT
-        )
+        chosen = ("-m", "lab" if task == "lab" else "not lab")
+        side_by_side = ("-n", 2, "--dist", "loadfile")
+        return call(PYTHON, "-m", "pytest", *chosen, *side_by_side, *rest, cwd=ROOT)
     return call(PYTHON, "-m", "cudamend.cli", *arguments)
 
 

@@ -103,6 +103,9 @@ def parser() -> argparse.ArgumentParser:
     fix = command("fix", "mend an environment: install what it lacks, and pin it", python, *mending)
     installing = fix.add_mutually_exclusive_group()
     installing.add_argument("--tensorflow", metavar="V", help="install this TensorFlow")
+    installing.add_argument(
+        "--compiler", action="store_true", help="also XLA's ptxas and libdevice"
+    )
     installing.add_argument("--no-install", action="store_true", help="use no network")
     create = command("create", "build a new environment with a matching set", *mending)
     create.add_argument("folder", metavar="DIR")

@@ -37,7 +37,7 @@ def fix(options: argparse.Namespace) -> int:
     pin = remedy.pin_change(environment, found.sets, settings) if environment else None
     preview = executor.prepare(snapshot, [o for s in edits for o in s.operations], pin)
     steps = [remedy.pin_suggestion(pin, environment.name)] if pin and environment else []
-    if isinstance(found.job, Install):
+    if isinstance(found.job, Install) and (options.compiler or not found.job.optional):
         try:
             preview = executor.with_job(preview, found.job, settings, changes.watch())
         except resolve.NotInPlaceError as error:

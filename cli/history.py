@@ -5,6 +5,7 @@ import argparse
 from cudamend.cli import changes, output
 from cudamend.core import wording
 from cudamend.core.changes import executor, journal
+from cudamend.core.changes.shown import BUILT_GOES
 from cudamend.core.errors import ConflictError, CudamendError
 from cudamend.core.machine import restart
 
@@ -51,6 +52,8 @@ def undo(options: argparse.Namespace) -> int:
     if not options.json:
         output.line(f"Undo {entry.id}: {entry.title}", "bold")
         changes.show([change for change in reverse if change.title not in again])
+        if any(change.kind == "environment" for change in reverse):
+            output.paragraph(BUILT_GOES, output.STYLES["warning"])
         for name in sorted(again):
             output.line(f"A later entry has changed {name} again.", output.STYLES["warning"])
     if not output.confirm("Undo this?", options.yes, options.json):

@@ -61,5 +61,5 @@ def _show(one: Proof) -> None:
         output.table([[file.name, file.outcome] for file in one.files])
     output.line()
     output.line(f"{TITLES[one.framework]} {one.summary}", _VERDICTS[one.verdict])
-    if one.verdict == "busy":
-        output.paragraph(proof.BUSY)
+    if one.advice:
+        output.paragraph(one.advice)

@@ -27,8 +27,13 @@ BUSY = (
 )
 _NO_MEMORY = re.compile(
     r"CUDA_ERROR_OUT_OF_MEMORY|CUDA (error: )?out of memory|(CUBLAS|CUDNN)_STATUS_ALLOC_FAILED"
-    r"|cudaErrorMemoryAllocation|Status: out of memory|devices? (is/)?are busy or unavailable"
+    r"|cudaErrorMemoryAllocation|Status: out of memory|busy or unavailable|CUDA_ERROR_DEVICE_UNAVAILABLE"
 )
+_FAILURES = {
+    "import": "cannot be imported.",
+    "devices": "finds no GPU.",
+    "compiled": "computes on the GPU, but cannot compile for it.",
+}
 _OUTPUT_KEPT = 12
 
 
@@ -78,7 +83,17 @@ class Proof:
                 "was not tried: the GPU is busy." if self.verdict == "busy" else "works on the GPU."
             )
         listed = "lists the GPU, but could not compute on it."
-        return {"import": "cannot be imported.", "devices": "finds no GPU."}.get(failed, listed)
+        return _FAILURES.get(failed, listed)
+
+    @property
+    def advice(self) -> str | None:
+        failed = [step.name for step in self.steps if step.status == "failed"]
+        if failed == ["compiled"] and self.framework == "tensorflow":
+            return (
+                "XLA needs ptxas and libdevice. Where they are missing, step 5 of the wizard "
+                "offers them, as does `cudamend fix --compiler`."
+            )
+        return BUSY if self.verdict == "busy" else None
 
 
 def read_trial(lines: Iterable[str], ending: str) -> tuple[list[Step], list[str]]:

@@ -44,7 +44,7 @@ class HistoryDialog(QDialog):
             widgets.tag(wording.sentence(journal.STATUS_WORDS[entry.status])),
         )
         if entry.status != "undone":
-            undo = widgets.button("Undo", partial(self._session.undo, entry.id))
+            undo = widgets.button("Undo", partial(self._session.ask_to_undo, entry))
             undo.setAccessibleName(f"Undo {entry.id}")
             undo.setEnabled(not self._session.busy)
             head.addWidget(undo)

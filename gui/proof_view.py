@@ -14,8 +14,8 @@ _TONES = {"works": "ok", "busy": "warning", "failed": "error"}
 
 def card(result: Proof) -> QWidget:
     pieces: list[Piece] = [Text(f"{TITLES[result.framework]} {result.summary}", "figure")]
-    if result.verdict == "busy":
-        pieces.append(Text(proof.BUSY))
+    if result.advice:
+        pieces.append(Text(result.advice))
     first = next((step for step in result.steps if step.status == "failed"), None)
     pieces += [_step(step, step is first) for step in result.steps]
     if result.files:

@@ -31,6 +31,7 @@ class Session(QObject):
     progressed = Signal(str)
     failed = Signal(str)
     undo_refused = Signal(int, str)
+    undo_doubted = Signal(int)  # it would remove an environment
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -146,6 +147,12 @@ class Session(QObject):
         else:
             self.can_cancel = planned.installs
             self._write(partial(executor.apply, title, planned.changes), self._on_failed)
+
+    def ask_to_undo(self, entry: Entry) -> None:
+        if any(isinstance(change, EnvironmentChange) for change in entry.changes):
+            self.undo_doubted.emit(entry.id)
+        else:
+            self.undo(entry.id)
 
     def undo(self, number: int, force: bool = False) -> None:
         def failed(error: CudamendError) -> None:

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 
 from cudamend.core import __version__, snapshot_file
 from cudamend.core.changes import journal
+from cudamend.core.changes.shown import BUILT_GOES
 from cudamend.core.snapshot import Snapshot
 from cudamend.gui import marks, theme, widgets
 from cudamend.gui.history_dialog import HistoryDialog
@@ -61,6 +62,7 @@ class Wizard(QMainWindow):
         session.progressed.connect(self._progress.show_text)
         session.failed.connect(self._on_failed)
         session.undo_refused.connect(self._on_undo_refused)
+        session.undo_doubted.connect(self._on_undo_doubted)
         if saved:
             session.open_file(saved)
         else:
@@ -213,6 +215,10 @@ class Wizard(QMainWindow):
     def _on_undo_refused(self, number: int, text: str) -> None:
         overwrite = "Overwrite it", partial(self.session.undo, number, force=True)
         widgets.message(QApplication.activeModalWidget() or self, text, overwrite)
+
+    def _on_undo_doubted(self, number: int) -> None:
+        remove = "Remove it", partial(self.session.undo, number)
+        widgets.message(QApplication.activeModalWidget() or self, BUILT_GOES, remove)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.session.writing and self.session.can_cancel:

@@ -11,6 +11,7 @@ import traceback
 from typing import Any, Callable, List
 
 MARK = "@cudamend "
+COMPUTING = ("MatMul", "Conv2D", "OneHot", "_MklMatMul", "_MklConv2D")
 TOLERANCE = 0.02  # of the largest value: newer GPUs multiply with fewer digits
 
 
@@ -87,6 +88,9 @@ class TensorFlow:
 
     def run(self, work: Callable[[], List[Any]], on_cpu: bool) -> List[List[float]]:
         kind = "CPU" if on_cpu else self.kind
+        self.feeds = {}  # type: Any
+        if self.old:
+            self.tf.reset_default_graph()  # or one step's failure would fail the next
         with self.tf.device("/{}:0".format(kind.lower())):
             tensors = work()
         for tensor in tensors:
@@ -94,13 +98,22 @@ class TensorFlow:
                 raise RuntimeError("It fell back to " + tensor.device)
         if not self.old:
             return [tensor.numpy().ravel().tolist() for tensor in tensors]
+        options, seen = self.tf.RunOptions(output_partition_graphs=True), self.tf.RunMetadata()
         with self.session() as session:
-            return [array.ravel().tolist() for array in session.run(tensors)]
+            arrays = session.run(tensors, self.feeds, options, seen)
+        nodes = [node for graph in seen.partition_graphs for node in graph.node]
+        if not any(node.op in COMPUTING and kind in node.device.upper() for node in nodes):
+            raise RuntimeError("Nothing was computed on the " + kind)
+        return [array.ravel().tolist() for array in arrays]
 
     def tensor(self, values: Any) -> Any:
         constant = self.tf.constant(values)
+        if not self.old:
+            return constant
         # TensorFlow 1 would work out an expression of constants on the CPU, beforehand.
-        return self.tf.placeholder_with_default(constant, constant.shape) if self.old else constant
+        fed = self.tf.placeholder(constant.dtype, constant.shape)
+        self.feeds[fed] = values
+        return fed
 
     def matmul(self, on_cpu: bool) -> List[Any]:
         return [self.tf.matmul(self.tensor(numbers(64, 48)), self.tensor(numbers(48, 32)))]

@@ -28,7 +28,6 @@ from cudamend.core.errors import ConflictError, CudamendError, InputError
 from cudamend.core.machine import host, scan
 from cudamend.core.machine.children import Watch
 from cudamend.core.machine.handles import handle
-from cudamend.core.machine.install import precautions
 from cudamend.core.machine.install.resolve import resolve
 from cudamend.core.machine.store import open_store, read_variables
 from cudamend.core.snapshot import Operation, Snapshot
@@ -176,9 +175,8 @@ def undo(number: int, force: bool = False, watch: Watch | None = None) -> Entry:
             raise ConflictError(
                 f"Undoing entry {number} would overwrite a later change, so nothing was undone.{values}"
             )
-        for change in entry.changes:
-            if isinstance(change, Installation):
-                precautions.need_no_running_python(change.prefix)
+        for one in handles.values():
+            one.need_undoable()
         entry = replace(entry, status="undoing", overwritten=(*entry.overwritten, *theirs))
         _carry_out(entry, "before", watch or Watch())
         return _finished(entry, "undone")

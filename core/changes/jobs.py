@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from cudamend.core import catalog, libraries, versions
 from cudamend.core.checks.environments import too_new
 from cudamend.core.checks.faults import faults
+from cudamend.core.predict import pins
 from cudamend.core.predict.prediction import likely
 from cudamend.core.propose import commands
 from cudamend.core.propose.sets import Proposal
 from cudamend.core.snapshot import Framework, PythonEnvironment, Snapshot
 
+_COMPILER = "nvidia-cuda-nvcc"
 OWN_PYTHON = ".python"  # the folder in which a new environment keeps a Python fetched for it
 
 
@@ -20,6 +22,7 @@ class Install:
     requirements: tuple[str, ...]
     remove: tuple[str, ...] = ()
     reinstall: tuple[str, ...] = ()
+    optional: bool = False  # only XLA's compiler, which most programs do without
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ def needed(
         caps = [cap for _, cap in too_new(environment, framework)]
         lacking = _lacking(snapshot, environment, framework)
         if not (caps or lacking):
-            return None
+            return _compiler_alone(snapshot, environment, framework, proposal)
         if commands.takes_packages(snapshot.paths, environment) and not (
             lacking and proposal.conda_packages
         ):
@@ -90,6 +93,17 @@ def needed(
         # They all share one folder, so removing one takes the files of the rest.
         return Install(environment, proposal.packages, others, (wanted,) if others else ())
     return build(snapshot, proposal, environment)
+
+
+def _compiler_alone(
+    snapshot: Snapshot, environment: PythonEnvironment, framework: Framework, proposal: Proposal
+) -> Install | None:
+    environ = likely(snapshot, environment, framework)[0].environ
+    wheel = tuple(package for package in proposal.packages if package.startswith(_COMPILER))
+    lacks = not pins.compilers_for(snapshot, environment)
+    wanted = wheel and lacks and pins.xla_needs_telling(snapshot, framework, environ)
+    possible = commands.takes_packages(snapshot.paths, environment)
+    return Install(environment, wheel, optional=True) if wanted and possible else None
 
 
 def _lacking(snapshot: Snapshot, environment: PythonEnvironment, framework: Framework) -> set[str]:
@@ -107,5 +121,5 @@ def _wheels_for(lacking: set[str], proposal: Proposal) -> list[str]:
         if library.name in lacking or (library.name == "nvrtc" and "cudnn" in lacking)
         for package in library.packages
     ]
-    wanted += ["nvidia-cuda-nvcc"] * ("cudart" in lacking)  # with no toolkit there is no ptxas
+    wanted += [_COMPILER] * ("cudart" in lacking)  # with no toolkit there is no ptxas
     return [package for package in proposal.packages if package.rpartition("-cu")[0] in wanted]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from cudamend.core import catalog, copies, libraries, versions
+from cudamend.core import catalog, copies, libraries
 from cudamend.core.checks import faults
 from cudamend.core.copies import LibraryCopy
 from cudamend.core.predict import pins
@@ -38,8 +38,9 @@ class Pinning:
 
 def choose(snapshot: Snapshot, environment: PythonEnvironment) -> Pinning:
     """A set that is still whole and leaves no fault is kept as it is."""
+    compilers = pins.compilers_for(snapshot, environment)
     kept = tuple(
-        chosen
+        chosen if chosen.compiler in compilers else replace(chosen, compiler=None)
         for framework in environment.frameworks
         if (chosen := pins.set_for(environment, framework.name))
         and all(pins.copy_of(snapshot, file) for file in chosen.files)
@@ -53,7 +54,7 @@ def choose(snapshot: Snapshot, environment: PythonEnvironment) -> Pinning:
         if better and not why_not:  # half a fix is only clutter
             kept = (*(chosen for chosen in kept if chosen.framework != framework.name), better)
         withheld = withheld or why_not
-    return Pinning(kept, withheld)
+    return Pinning(tuple(chosen for chosen in kept if chosen.files or chosen.compiler), withheld)
 
 
 def with_sets(environment: PythonEnvironment, sets: Iterable[PinnedSet]) -> PythonEnvironment:
@@ -75,7 +76,8 @@ class _Search:
         pinned = self._pinned(self._best)
         helps = sum(self._scores(pinned).values()) < sum(self._now.values())
         held = pins.set_for(self._environment, self._framework.name)
-        compiler = self._compiler()
+        fitting = pins.compilers_for(self._snapshot, self._environment)
+        compiler = fitting[0] if fitting and self._framework.name == "tensorflow" else None
         if helps or self._doubts(self._assumed(self._environment), self._assumed(pinned)):
             return PinnedSet(self._framework.name, self._files(pinned), compiler)
         if compiler and self._misses_its_compiler() and not (held and held.compiler):
@@ -222,31 +224,10 @@ class _Search:
             visit(key, ())
         return tuple(ordered.values())
 
-    def _compiler(self) -> str | None:
-        """The folder whose ptxas and libdevice XLA is to use."""
-        snapshot, cuda = self._snapshot, needs_of(self._snapshot, self._framework).cuda
-        if self._framework.name != "tensorflow" or not cuda:
-            return None
-        toolkits = [
-            toolkit.path
-            for toolkit in reversed(snapshot.toolkits)
-            if toolkit.compiles
-            and catalog.cuda(toolkit.version) == catalog.cuda(cuda)
-            and versions.at_least(toolkit.version or "0", versions.short(cuda))
-        ]
-        return next(iter([*self._environment.compilers, *toolkits]), None)
-
     def _misses_its_compiler(self) -> bool:
-        """XLA looks by itself only in the toolkit it was built with, and in the and-cuda extra."""
-        release = catalog.release(self._framework.version)
-        if not release or catalog.tensorflow().supply[release.linux.supply].route != "wheels":
-            return False
         assumed = self._assumed(self._environment)
-        built_with = [
-            t for t in self._snapshot.toolkits if t.version == release.cuda and t.compiles
-        ]
-        told = "xla_gpu_cuda_data_dir" in (assumed.environ.get("XLA_FLAGS") or "")
-        return not (built_with or told or faults.badness(self._snapshot, [assumed]))
+        untold = pins.xla_needs_telling(self._snapshot, self._framework, assumed.environ)
+        return untold and not faults.badness(self._snapshot, [assumed])
 
 
 def _by_library(loads: Iterable[Load]) -> dict[str, list[Load]]:

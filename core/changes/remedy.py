@@ -88,6 +88,9 @@ def job_suggestion(job: Install | Build) -> Suggestion:
             "Your other environments stay as they are."
         )
         return Suggestion(f"Build a new environment with TensorFlow {job.tensorflow}", why, ())
+    if job.optional:
+        why = "Compiled functions need ptxas and libdevice, which are not here. The rest works without."
+        return Suggestion(f"Install XLA's compiler into {job.environment.name}", why, (), False)
     first, *rest = job.requirements
     what = wording.listing(job.requirements) if len(rest) < 2 else f"{first} and {len(rest)} more"
     why = "All is downloaded first. The replaced files are kept, so that undo needs no network."

@@ -11,6 +11,10 @@ from cudamend.core.predict.needs import TITLES
 from cudamend.core.snapshot import Pin
 
 Sign = Literal["+", "-", " "]
+BUILT_GOES = (
+    "The environment's own folders go whole, with every package and file that you have added to "
+    "them. Your other files in its folder stay."
+)
 
 
 @dataclass(frozen=True)

@@ -17,12 +17,16 @@ def stale_pin(snapshot: Snapshot, environment: PythonEnvironment) -> Iterator[Fi
     changed = [f.path for chosen in sets for f in chosen.files if not pins.copy_of(snapshot, f)]
     more = f", and so have {len(changed) - 1} more" if changed[1:] else ""
     detail = f"{changed[0]} has gone or changed{more}." if changed else environment.pin_problem
+    detail = detail and f"{detail} So the pin chooses no file."
+    for chosen in sets:
+        if chosen.compiler and chosen.compiler not in pins.compilers_for(snapshot, environment):
+            detail = detail or f"XLA's compiler in {chosen.compiler} has gone, or no longer fits."
     if detail:
         yield Finding(
             "pin-stale",
             "warning",
             f"The pin in {environment.name} is out of date",
-            f"{detail} So the pin chooses no file.",
+            detail,
             "Step 5 of the wizard, or `cudamend fix`, renews it.",
             environment.python,
         )

@@ -19,12 +19,16 @@ class Handle(Protocol):
     def current(self) -> str | None:
         """What stands there now, for showing a conflict."""
 
+    def need_undoable(self) -> None:
+        """Raise if going back now would do harm."""
+        return
+
     def write(self, goal: State, watch: Watch) -> None:
         """Bring about "before" or "after". Going back can be repeated, from any point."""
 
 
 @dataclass(frozen=True)
-class _Variable:
+class _Variable(Handle):
     change: Change
 
     def state(self) -> State:
@@ -38,7 +42,7 @@ class _Variable:
 
 
 @dataclass(frozen=True)
-class _Pin:
+class _Pin(Handle):
     change: PinChange
 
     def state(self) -> State:

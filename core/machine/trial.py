@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Sequence
 from importlib.resources import as_file, files
+from itertools import takewhile
 
 from cudamend.core import proof, variables
 from cudamend.core.errors import InputError
@@ -13,8 +14,8 @@ from cudamend.core.machine.live import sample
 from cudamend.core.monitor.readings import Reading
 from cudamend.core.predict import places
 from cudamend.core.predict.needs import needs_of, title
-from cudamend.core.predict.prediction import likely
-from cudamend.core.proof import Proof, Step
+from cudamend.core.predict.prediction import Prediction, likely
+from cudamend.core.proof import File, Proof, Step
 from cudamend.core.snapshot import Framework, PythonEnvironment, Snapshot
 from cudamend.core.variables import Environ
 
@@ -44,13 +45,21 @@ def verify(
     device: str = "gpu",
 ) -> Proof:
     prediction = likely(snapshot, environment, framework)[0]
-    given = _variables(snapshot, environment)
-    visible, card, full = choose_gpu(prediction.environ.get(_VISIBLE), _readings())
-    gpu = card.gpu.name if card else None
-    if full:
-        untried = tuple(Step(name, "skipped", proof.BUSY) for name in proof.STEPS)
-        return Proof(framework.name, gpu, untried, ())
-    given |= {} if visible is None else {_VISIBLE: visible}
+    result = Proof(
+        framework.name, None, (*(Step(n, "skipped", proof.BUSY) for n in proof.STEPS),), ()
+    )
+    for visible, gpu in gpus_to_try(prediction.environ.get(_VISIBLE), _readings()):
+        given = _variables(snapshot, environment) | ({} if visible is None else {_VISIBLE: visible})
+        result = Proof(framework.name, gpu, *_run(prediction, given, watch, seconds, device))
+        if result.verdict != "busy":
+            break
+    return result
+
+
+def _run(
+    prediction: Prediction, given: dict[str, str], watch: Watch, seconds: float, device: str
+) -> tuple[tuple[Step, ...], tuple[File, ...]]:
+    environment, framework = prediction.environment, prediction.framework
 
     def on_line(line: str) -> None:
         for name, words in proof.STEPS.items():
@@ -62,7 +71,7 @@ def verify(
         result = children.run(command, given, Watch(on_line, watch.stop), seconds)
     steps, loaded = proof.read_trial(result.lines, _ending(result.status, seconds))
     compared = proof.compare_files(prediction, list(map(os.path.realpath, loaded)), host.PATHS)
-    return Proof(framework.name, gpu, tuple(steps), tuple(compared))
+    return tuple(steps), tuple(compared)
 
 
 def _variables(snapshot: Snapshot, environment: PythonEnvironment) -> dict[str, str]:
@@ -89,28 +98,31 @@ def _readings() -> Sequence[Reading]:
     return readings
 
 
-def choose_gpu(
+def gpus_to_try(
     visible: str | None, readings: Sequence[Reading]
-) -> tuple[str | None, Reading | None, bool]:
-    """The value that leaves one permitted GPU, that GPU if it is known, and whether it is full."""
+) -> list[tuple[str | None, str | None]]:
+    """Each as the value that leaves only it, and its name. None of them is known to be full."""
 
-    def free(one: Reading) -> float:
-        known = one.memory_used is not None and one.gpu.memory_total
-        return (one.gpu.memory_total or 0) - (one.memory_used or 0) if known else _ROOM_NEEDED
+    def spare(one: Reading) -> float:
+        total = one.gpu.memory_total
+        if not total or one.memory_used is None:
+            return 0
+        return total - one.memory_used - min(_ROOM_NEEDED, total / 2)
 
-    usable = [one for one in readings if one.state == "awake" and one.gpu.uuid]
+    cards = [one for one in readings if one.state == "awake" and one.gpu.uuid]
     items = [item.strip() for item in (visible or "").split(",")]
     if visible is not None and not items[0].startswith(("GPU-", "MIG-")):
-        # CUDA numbers cards in its own way, so a number says which one only where there is one.
-        card = usable[0] if len(usable) == 1 and items[0] == "0" else None
-        full = items[0].isdecimal() and bool(usable) and max(map(free, usable)) < _ROOM_NEEDED
-        return items[0], card, full
+        if not items[0].isdecimal():  # it hides every GPU, which the trial will show
+            return [(items[0], None)]
+        # CUDA numbers cards in its own way, so only a trial tells which of them is the full one.
+        any_room = not cards or max(map(spare, cards)) >= 0
+        return [(item, None) for item in takewhile(str.isdecimal, items) if any_room]
     if visible is not None:
-        usable = [one for one in usable if (one.gpu.uuid or "").startswith((*filter(None, items),))]
-    card = max(usable, key=free, default=None)
-    if card is None:
-        return items[0] if visible else None, None, False
-    return card.gpu.uuid, card, free(card) < _ROOM_NEEDED
+        cards = [one for one in cards if (one.gpu.uuid or "").startswith((*filter(None, items),))]
+    if not cards:
+        return [(items[0] if visible else None, None)]
+    cards.sort(key=spare, reverse=True)
+    return [(one.gpu.uuid, one.gpu.name) for one in cards if spare(one) >= 0]
 
 
 def _ending(status: int | None, seconds: float) -> str:

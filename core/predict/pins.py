@@ -1,8 +1,9 @@
 """What an environment's pin will do when a framework is imported."""
 
-from cudamend.core import copies
+from cudamend.core import catalog, copies, versions
 from cudamend.core.copies import LibraryCopy
-from cudamend.core.snapshot import PinnedFile, PinnedSet, PythonEnvironment, Snapshot
+from cudamend.core.predict.needs import needs_of
+from cudamend.core.snapshot import Framework, PinnedFile, PinnedSet, PythonEnvironment, Snapshot
 from cudamend.core.variables import Entry, Environ
 
 
@@ -16,6 +17,29 @@ def copy_of(snapshot: Snapshot, file: PinnedFile) -> LibraryCopy | None:
     folder = snapshot.folder(snapshot.paths.parent(file.path))
     copy = copies.find(snapshot, folder, snapshot.paths.name(file.path)) if folder else None
     return copy if copy and copy.binary.size == file.size else None
+
+
+def compilers_for(snapshot: Snapshot, environment: PythonEnvironment) -> list[str]:
+    """The folders whose ptxas and libdevice suit its TensorFlow, the best first."""
+    tensorflow = (f for f in environment.frameworks if f.name == "tensorflow")
+    cuda = next((needs_of(snapshot, framework).cuda for framework in tensorflow), None)
+    toolkits = [
+        toolkit.path
+        for toolkit in reversed(snapshot.toolkits)
+        if toolkit.compiles
+        and catalog.cuda(toolkit.version) == catalog.cuda(cuda)
+        and versions.at_least(toolkit.version or "0", versions.short(cuda or ""))
+    ]
+    return [*environment.compilers, *toolkits] if cuda else []
+
+
+def xla_needs_telling(snapshot: Snapshot, framework: Framework, environ: Environ) -> bool:
+    """XLA looks by itself only in the toolkit it was built with, and in the and-cuda extra."""
+    release = catalog.release(framework.version) if framework.name == "tensorflow" else None
+    if not release or catalog.tensorflow().supply[release.linux.supply].route != "wheels":
+        return False
+    built_with = any(t.version == release.cuda and t.compiles for t in snapshot.toolkits)
+    return not built_with and "xla_gpu_cuda_data_dir" not in (environ.get("XLA_FLAGS") or "")
 
 
 def is_on(environ: Environ) -> bool:

@@ -47,7 +47,7 @@ class CheckPage(Page):
             yield section("Undone" if entry.status == "undone" else "Changed")
             head = row(Text(entry.title, "strong"))
             if entry.status != "undone":
-                head.addWidget(widgets.button("&Undo", partial(session.undo, entry.id)))
+                head.addWidget(widgets.button("&Undo", partial(session.ask_to_undo, entry)))
             yield Card(head, widgets.marked("info", Text(session.restart_advice)))
         for change in entry.changes if entry and entry.status == "applied" else ():
             if isinstance(change, EnvironmentChange):

@@ -17,7 +17,7 @@ class JobCard(Choice):
         self, job: Install | Build, offered: Sequence[str], changed: Callable[[], None]
     ) -> None:
         box, words = QCheckBox(), remedy.job_suggestion(job)
-        box.setChecked(True)
+        box.setChecked(words.recommended)
         folder, bring = QLineEdit(), QCheckBox()
         pieces: list[Piece] = [Text(words.title, "strong"), Text(words.why, "muted")]
         if isinstance(job, Build):

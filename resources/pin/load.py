@@ -117,7 +117,10 @@ def losers_on_linux(files: List[File]) -> List[str]:
     """A process cannot change its own LD_LIBRARY_PATH, so what that would hide is preloaded."""
     with open("/proc/self/environ", "rb") as block:  # ld.so read it at the start
         started = dict(os.fsdecode(e).partition("=")[::2] for e in block.read().split(b"\0"))
-    value = started.get("LD_LIBRARY_PATH", "").replace(";", ":")
+    # setproctitle, which Ray's and gunicorn's workers call, writes over that block.
+    value = (
+        (started if "PATH" in started else os.environ).get("LD_LIBRARY_PATH", "").replace(";", ":")
+    )
     folders = value.split(":") if value else []
     losers = []
     for file in files:

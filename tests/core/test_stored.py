@@ -13,7 +13,8 @@ from cudamend.core.changes import executor, journal
 from cudamend.core.diagnosis import diagnose
 from cudamend.core.errors import InputError
 from cudamend.core.machine import shell_store
-from cudamend.core.snapshot import Snapshot
+from cudamend.core.machine.install.swap import Moves
+from cudamend.core.snapshot import Pin, Snapshot
 from tests import examples
 from tests.machines import Machine
 from tests.standins.build import WINDOWS
@@ -114,3 +115,12 @@ def test_a_file_is_replaced_although_something_is_reading_it(tmp_path):
         stored.write(file, b"new")
         closer.join()
     assert file.read_bytes() == b"new"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("pin-1.json", Pin), ("moves-1.json", Moves), ("history-1-installs.json", journal.Entry)],
+)
+def test_what_an_install_stores_opens_whole(name, kind):
+    record = stored.read(SAMPLES / name, kind, 1, name)
+    assert json.loads(stored.encode(record)) == json.loads((SAMPLES / name).read_text())

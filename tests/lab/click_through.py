@@ -1,4 +1,4 @@
-"""Click through the wizard on a real display: `pin PYTHON` or `create`, and later `undo`."""
+"""Click through the wizard on a real display: `pin PYTHON` or `create`, then `undo` or `remove`."""
 
 import os
 import sys
@@ -35,7 +35,10 @@ def main(task, python=None):
         driving.click(wizard, "History")
         history = driving.dialog(wizard, HistoryDialog)
         driving.click(history, "Undo")
+        if task == "remove":
+            driving.answer("Remove it")
         driving.see(history, "Undone")
+        driving.wait_for(lambda: not wizard.session.writing, "the undo")
         driving.wait_for(lambda: not wizard.session.busy, "the closing scan")
     wizard.close()
 

@@ -101,7 +101,7 @@ def test_windows_from_no_suitable_python(wine, python_download):
     assert computer.cudamend("undo", "--yes", UV_OFFLINE="1", UV_NO_CACHE="1")["ok"]
     assert numpy_and_import() == ("2", False)
 
-    computer.click_through("undo")
+    computer.click_through("remove")
     assert users_files() == before
     assert not (user / ".venvs/tf210").exists()
 
@@ -181,7 +181,9 @@ def test_old_course_code_through_conda_and_a_local_channel(tmp_path, screen):
     assert computer.cudamend("fix", "--python", made["python"], "--yes")["ok"]
     code = "import ctypes, tensorflow; print(ctypes.CDLL('libcudnn.so.7').cudnnGetVersion())"
     assert computer.run(made["python"], "-c", code).stdout == "7605\n"
-    listed = write(tmp_path / ".conda/environments.txt", f"/other\n{tmp_path / 'course'}\n")  # as conda does
+    listed = write(
+        tmp_path / ".conda/environments.txt", f"/other\n{tmp_path / 'course'}\n"
+    )  # as conda does
     while computer.cudamend("undo", "--yes")["ok"]:
         pass
     assert not (tmp_path / "course").exists()

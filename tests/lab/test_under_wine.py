@@ -8,7 +8,7 @@ from tests.lab.wine import windows_path
 
 def test_the_tests_pass_on_windows_python(wine):
     options = [
-        "-q",
+        *("-q", "-m", "not portable", "--durations", "5"),
         "-p",
         "no:cacheprovider",
         "--ignore",

@@ -6,6 +6,8 @@ import subprocess
 import venv
 from pathlib import Path
 
+from uv import find_uv_bin
+
 from cudamend.core import catalog, libraries
 from tests.standins.build import WINDOWS, compiled, plant
 from tests.standins.installs import write
@@ -81,6 +83,14 @@ class Environment:
         )
         return self
 
+    def install(self, *packages):
+        command = [find_uv_bin(), "-q", "pip", "install", "-p", self.python, *packages]
+        subprocess.run(command, check=True)
+
+    def numpy(self):
+        code = "import numpy; print(numpy.version)"
+        return self.run(code, PYTHONDONTWRITEBYTECODE="").stdout.strip()
+
     def run(self, code, *arguments, **variables):
         command = [self.python, "-c", code, *arguments]
         return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
@@ -101,3 +111,16 @@ class Environment:
     def contents(self):
         files = (path for path in self.prefix.rglob("*") if "__pycache__" not in path.parts)
         return {p: p.read_bytes() if p.is_file() and not p.is_symlink() else None for p in files}
+
+
+def healthy_but_for_numpy_2(computer, index):
+    computer.driver()
+    computer.search(put_cudnn(put_cuda(computer.home / "cuda"), 8905))
+    made = Environment(computer.home / "thesis")
+    index.add("tensorflow", "2.10.1", tensorflow_files(), requires=["numpy"])
+    for version, only in (("1.26.4", "core"), ("2.1.3", "_core")):
+        script = f"numpy-{version}.data/scripts/f2py"
+        own = {"numpy/__init__.py": f"version = {version!r}", f"numpy/{only}/a.py": ""}
+        index.add("numpy", version, own | {script: f"#!python\n# {version}"})
+    made.install("tensorflow")
+    return made

@@ -1,7 +1,6 @@
 """Building a whole environment, and removing it again."""
 
 import contextlib
-import json
 import os
 from pathlib import Path
 
@@ -11,17 +10,21 @@ from cudamend.core.changes.jobs import OWN_PYTHON
 from cudamend.core.errors import CudamendError
 from cudamend.core.machine import children, environment, host, reading
 from cudamend.core.machine.children import Watch
-from cudamend.core.machine.install import files, pip_settings, precautions, uv
+from cudamend.core.machine.install import files, installed, pip_settings, precautions, uv
 from cudamend.core.predict.places import CONDA_FOLDERS
 
-# What pip and conda may add later at the top of an environment.
-_THEIRS = {"bin", "etc", "include", "Include", "lib", "Lib", "Library", "Scripts", "share"}
+# What an environment has at its top, beside what its packages' records name.
+_ITS_OWN = {
+    *(("Scripts", "Lib", "Include") if host.IS_WINDOWS else ("bin", "lib", "lib64", "include")),
+    *("pyvenv.cfg", ".gitignore", "CACHEDIR.TAG", ".lock", "conda-meta", ".cudamend", OWN_PYTHON),
+    *("constraints.txt", pip_settings.FILE_NAME),
+}
 
 
 class Building:
     def __init__(self, change: EnvironmentChange) -> None:
         self._change, self._prefix = change, Path(change.prefix)
-        # It says that the folder is ours to delete, and once all is built, what we put in it.
+        # It says that the folder is ours to delete. It is empty until all is built.
         self._mark = self._prefix / f".cudamend-{change.token}"
 
     def state(self) -> State:
@@ -52,7 +55,7 @@ class Building:
             setting = f"[install]\nconstraint = {constraints.as_uri()}\n"
             (self._prefix / pip_settings.FILE_NAME).write_text(setting)
         self._add_kernel()
-        stored.write(self._mark, json.dumps({"made": os.listdir(self._prefix)}).encode())
+        self._mark.write_text("cudamend built this environment.\n")
 
     def _with_uv(self, watch: Watch) -> None:
         change, tool = self._change, uv.Uv(watch)
@@ -109,14 +112,28 @@ class Building:
     def _kernel_is_ours(self) -> bool:
         return self._change.token in reading.text(Path(self._change.kernel, "kernel.json"))
 
-    def _remove(self, watch: Watch) -> None:
+    def need_undoable(self) -> None:
         if self._mark.exists():
             precautions.need_no_running_python(self._change.prefix)
+
+    def _recorded(self) -> set[str]:
+        """What pip's and conda's packages put at the top. Anything else there is the user's."""
+        prefix = self._prefix
+        sites = reading.matches(prefix, "Lib/site-packages", "lib/python*/site-packages")
+        packages = (one for site in sites for one in installed.in_site(str(site)).values())
+        paths = [Path(os.path.normpath(file)) for one in packages for file in one.files()]
+        for record in map(reading.json_object, reading.matches(prefix, "conda-meta/*.json")):
+            paths += [Path(os.path.normpath(prefix / file)) for file in record.get("files", ())]
+        inside = (path.relative_to(prefix) for path in paths if prefix in path.parents)
+        return {path.parts[0] for path in inside} - _ITS_OWN
+
+    def _remove(self, watch: Watch) -> None:
+        if self._mark.exists():
             watch.progress(f"Removing {self._prefix}")
-            root, made = files.deep(self._prefix), reading.json_object(self._mark).get("made")
-            for name in set(os.listdir(root)) - {self._mark.name}:
-                if made is None or name in {*made, *_THEIRS}:  # the user's own files stay
-                    files.delete(root / name)
+            root = files.deep(self._prefix)
+            # The folders that hold the records go last, so that this can be repeated.
+            for name in (*self._recorded(), *_ITS_OWN):
+                files.delete(root / name)
             self._unregister()
             self._mark.unlink()
             with contextlib.suppress(OSError):

@@ -32,6 +32,11 @@ class Installed:
     def is_condas(self) -> bool:
         return reading.text(self.record / "INSTALLER").strip() == "conda"
 
+    @property
+    def is_from_an_index(self) -> bool:
+        """If not, the index's package of this name is somebody else's."""
+        return self.is_condas or not (self.record / "direct_url.json").exists()
+
     def files(self) -> list[Path]:
         rows = csv.reader(reading.text(self.record / "RECORD").splitlines())
         return [self.record.parent / row[0] for row in rows if row]
@@ -76,7 +81,5 @@ def worth_bringing(site: str, python: str) -> list[str]:
     return sorted(
         name
         for name, package in present.items()
-        if name not in needed
-        and not name.startswith(_NOT_TO_BRING)
-        and (package.is_condas or not (package.record / "direct_url.json").exists())
+        if name not in needed and not name.startswith(_NOT_TO_BRING) and package.is_from_an_index
     )

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import time
+from collections.abc import Iterable
 from pathlib import Path
 
 import psutil
@@ -13,15 +15,25 @@ from cudamend.core.machine import host, prefixes
 from cudamend.core.machine.live import programs
 
 _UNPACKED = 2.5  # times its download, for TensorFlow's and NVIDIA's wheels together
+_TO_STOP = 1.5  # seconds
 _RUNTIME = ("msvcp140.dll", "msvcp140_1.dll", "vcruntime140_1.dll")
 
 
-def need_no_running_python(prefix: str) -> None:
-    names = [
-        f"{programs.identify(process.pid).name}, process {process.pid}"
-        for process in psutil.process_iter()
-        if (python := programs.python_of(process)) and _belongs_to(python, prefix)
-    ]
+def need_no_running_python(prefix: str, but_us: bool = False) -> None:
+    """cudamend may be installed in the environment, and imports none of what it replaces."""
+    me = psutil.Process()
+    launchers = [p for p in me.parents()[:2] if host.IS_WINDOWS and programs.python_of(p)]
+    spared = [me, *launchers] if but_us else []
+
+    def running(processes: Iterable[psutil.Process]) -> list[psutil.Process]:
+        pythons = ((p, programs.python_of(p)) for p in processes if p not in spared)
+        return [process for process, python in pythons if python and _belongs_to(python, prefix)]
+
+    found, deadline = running(psutil.process_iter()), time.monotonic() + _TO_STOP
+    while found and set(found) <= set(me.children(recursive=True)) and time.monotonic() < deadline:
+        time.sleep(0.1)  # our own trial, which has been told to stop
+        found = running(found)
+    names = [f"{programs.identify(one.pid).name}, process {one.pid}" for one in found]
     if names:
         raise CudamendError(
             f"A Python is running in {prefix}: {'; '.join(names[:5])}. Close it, and try again."

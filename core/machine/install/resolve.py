@@ -41,7 +41,7 @@ def resolve(job: Install | Build, watch: Watch) -> Resolved:
 def _in_place(job: Install, watch: Watch) -> Resolved:
     environment = job.environment
     assert environment.site
-    precautions.need_no_running_python(environment.prefix)
+    precautions.need_no_running_python(environment.prefix, but_us=True)
     uv, present = Uv(watch, environment.prefix), installed.in_site(environment.site)
     added, removed, cautions = _consistent(uv, job, present)
     if not added:
@@ -73,15 +73,17 @@ def _consistent(
         broken = installed.broken_by(added, staying, series)
         if any(package.name == "torch" for package in broken):
             raise NotInPlaceError(_split(present["torch"]))
-        more = [package.name for package in broken if package.name not in asked]
-        if not more:
-            return added, removed, []
-        asked += more
+        more = [one.name for one in broken if one.is_from_an_index and one.name not in asked]
         try:
-            added, going = uv.would_install(python, asked)
+            if more:
+                added, going = uv.would_install(python, asked := [*asked, *more])
+                continue
         except UnresolvableError:
-            names = wording.listing(map(str, broken))
-            return added, removed, [f"This may break {names}, which asks for other versions."]
+            pass
+        warning = (
+            f"This may break {wording.listing(map(str, broken))}, which asks for other versions."
+        )
+        return added, removed, [warning] if broken else []
 
 
 def _split(torch: Installed) -> str:

@@ -59,13 +59,13 @@ class Swap:
 
     def _install(self, watch: Watch) -> None:
         change = self._change
-        precautions.need_no_running_python(change.prefix)
+        precautions.need_no_running_python(change.prefix, but_us=True)
         self._new.mkdir(parents=True)
         stage = os.path.join(change.prefix, ".cudamend", change.token, "new")
         command = ("pip", "install", "--python", change.python, "--prefix", stage, "--no-deps")
         Uv(watch, change.prefix).run("Downloading the packages", *command, *change.added)
         watch.say("Moving the packages into place")
-        precautions.need_no_running_python(change.prefix)
+        precautions.need_no_running_python(change.prefix, but_us=True)
         staged = {
             os.path.relpath(Path(folder, name), self._new)
             for folder, _, names in os.walk(self._new)
@@ -97,13 +97,27 @@ class Swap:
     def _prune(self, gone: Iterable[str]) -> None:
         files.prune(self._root, gone, keep=files.deep(self._change.site))
 
+    def _moves(self) -> Moves:
+        return stored.read(self._list, Moves, FORMAT, "a list of moved files")
+
+    def need_undoable(self) -> None:
+        state = self.state()
+        if state in ("after", "other") and not (
+            self._list.exists()
+            and all(os.path.lexists(self._old / name) for name in self._moves().displaced)
+        ):
+            earlier = " ".join(self._change.removed) or "nothing"
+            raise CudamendError(
+                f"The replaced files are no longer all in {self._change.prefix}, so nothing was "
+                f"undone. They were: {earlier}"
+            )
+        if state != "before":
+            precautions.need_no_running_python(self._change.prefix, but_us=True)
+
     def _restore(self, watch: Watch) -> None:
-        if not self._work.exists():
-            raise CudamendError(f"The replaced files are no longer in {self._change.prefix}.")
         if self._list.exists():
-            precautions.need_no_running_python(self._change.prefix)
             watch.progress("Putting the earlier packages back")
-            moves = stored.read(self._list, Moves, FORMAT, "a list of moved files")
+            moves = self._moves()
             if self.state() == "other":  # forced: whatever has taken their place goes too
                 later = self._existing(f for package in self._present() for f in package.files())
                 moves = Moves(FORMAT, tuple({*moves.added, *later}), moves.displaced)

@@ -18,6 +18,7 @@ from cudamend.core.machine.install import pip_settings
 _NAMES_AN_INDEX = re.compile(r"UV_(DEFAULT_INDEX|INDEX|(EXTRA_)?INDEX_URL|FIND_LINKS|CONFIG_FILE)")
 # uv resolves nothing without some Python to ask about this system, and none may be on PATH.
 _COMPILE = ("pip", "compile", "--no-python-downloads", "--python")
+_NO_PROJECT = Path(sys.executable).anchor  # a project in the current folder has its own settings
 
 
 class UnresolvableError(CudamendError):
@@ -70,18 +71,9 @@ class Uv:
             self._flags = ["--no-index"]
 
     def _sources(self, variables: Mapping[str, str]) -> list[str]:
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "empty.in").touch()
-            flags = ("--offline", "--emit-index-url", "--emit-find-links", "--no-header")
-            command = (
-                self._program,
-                "--color=never",
-                *_COMPILE,
-                sys.executable,
-                "empty.in",
-                *flags,
-            )
-            result = children.run(command, variables, self._watch.silent(), folder=folder)
+        flags = ("--offline", "--emit-index-url", "--emit-find-links", "--no-header")
+        command = (self._program, "--color=never", *_COMPILE, sys.executable, "-", *flags)
+        result = children.run(command, variables, self._watch.silent(), folder=_NO_PROJECT)
         if result.status:
             raise failure("Reading uv's settings", result)
         return [line for line in result.lines if line.startswith("--")]
@@ -96,12 +88,21 @@ class Uv:
         flags = self._flags if arguments[0] == "pip" else []
         command = (self._program, "--color=never", *arguments, *flags)
         watch = self._watch.silent() if quiet else self._watch
-        # Away from the current folder, whose project may have settings of its own.
-        with tempfile.TemporaryDirectory() as folder:
-            result = children.run(command, self.variables, watch, folder=folder)
+        result = children.run(command, self.variables, watch, folder=_NO_PROJECT)
         if result.status:
-            raise failure(doing, result)
+            raise self._with_its_setting(failure(doing, result))
         return result.lines
+
+    def _with_its_setting(self, error: CudamendError) -> CudamendError:
+        """pip passes over an extra index that is dead. Doing so could fetch a stranger's package."""
+        for url in self._pip.get("extra-index-url", "").split():
+            address = url.rpartition("@")[2].rpartition("://")[2].rstrip("/")
+            if address in str(error):
+                return CudamendError(
+                    f"The index {address} does not answer. It is pip's extra-index-url: if you no "
+                    f"longer need it, `pip config debug` shows where to take it out.\n{error}"
+                )
+        return error
 
     def cache(self) -> str:
         return self.run("Finding uv's cache", "cache", "dir", quiet=True)[-1]
@@ -117,7 +118,7 @@ class Uv:
         self, requirements: Iterable[str], python: str | None, *flags: str
     ) -> dict[str, int | None]:
         """Each name==version that is needed, with its download's size where the index tells it."""
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             wanted, locked = Path(folder, "wanted.in"), Path(folder, "pylock.toml")
             wanted.write_text("\n".join(requirements), encoding="utf-8")
             command = (*_COMPILE, python or sys.executable, wanted, "-o", locked, *flags)

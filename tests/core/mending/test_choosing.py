@@ -9,7 +9,7 @@ from cudamend.core.changes.preview import with_pin
 from cudamend.core.diagnosis import diagnose
 from cudamend.core.propose.sets import propose
 from cudamend.core.propose.target import Holds, Target, from_snapshot
-from cudamend.core.snapshot import Distribution, Package
+from cudamend.core.snapshot import Distribution, Package, Pin, PinnedSet
 from tests import examples
 from tests.machines import SYSTEM32, Machine
 
@@ -32,7 +32,7 @@ def test_a_pin_beats_the_machines_path_and_system32():
     machine.put(SYSTEM32, *machine.cudnn_files("8.0.4")[1:3])
     machine.python("a", tensorflow="2.10.1")
     found, folders, left = mend(machine)
-    assert (found.job, found.edits, folders, left) == (None, [], {good}, [])
+    assert (found.job.optional, found.edits, folders, left) == (True, [], {good}, [])
 
 
 @pytest.mark.parametrize("example", [examples.conda_comes_first, examples.shared_server])
@@ -45,7 +45,8 @@ def test_a_healthy_environment_needs_nothing():
     machine = Machine()
     machine.path([machine.toolkit("11.8", "8.9.5")])
     machine.python("a", tensorflow="2.10.1")
-    assert mend(machine)[0] == remedy.Remedy(None, None, [], None)
+    found = mend(machine)[0]
+    assert (found.job.optional, found.sets, found.edits, found.withheld) == (True, None, [], None)
 
 
 def test_xla_alone_is_pinned_for_a_toolkit_that_it_does_not_look_in():
@@ -55,6 +56,16 @@ def test_xla_alone_is_pinned_for_a_toolkit_that_it_does_not_look_in():
     machine.python("a", tensorflow="2.10.1")
     (chosen,) = mend(machine)[0].sets
     assert (chosen.files, chosen.compiler) == ((), machine.toolkits[0].path)
+
+
+def test_a_pinned_compiler_that_has_gone_is_reported_and_dropped():
+    machine = Machine()
+    machine.path([machine.toolkit("11.8", "8.9.5")])
+    pin = Pin(1, (PinnedSet("tensorflow", compiler=r"C:\gone"),))
+    machine.python("a", tensorflow="2.10.1", pin=pin)
+    assert [finding.code for finding in diagnose(machine.snapshot()).findings] == ["pin-stale"]
+    found, _, left = mend(machine)
+    assert (found.sets, left) == ((), [])
 
 
 def test_conda_needs_no_activation_once_pinned():
@@ -75,7 +86,7 @@ def test_beside_torch_its_copies_are_shared_or_the_two_are_split(bundled, split)
     if split:
         assert ("must be split" in found.withheld, type(found.job), folders) == (True, Build, set())
     else:
-        assert (found.withheld, found.job, left) == (None, None, [])
+        assert (found.withheld, found.job.optional, left) == (None, True, [])
         assert environment.frameworks[1].folder + r"\lib" in folders
 
 

@@ -5,44 +5,32 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import pytest
-from uv import find_uv_bin
 
 from cudamend.cli import changes
 from cudamend.core import catalog
 from cudamend.core.changes import journal
+from cudamend.core.errors import CudamendError
 from cudamend.core.machine import host
 from cudamend.core.machine.children import Watch
 from cudamend.core.machine.install import files, pip_settings, precautions
 from cudamend.core.machine.install.uv import Uv
+from cudamend.core.machine.live import programs
 from tests.standins import working
 from tests.standins.build import WINDOWS
 from tests.standins.installs import write
-from tests.standins.working import FRONT, Environment, put_cuda, put_cudnn
+from tests.standins.working import FRONT, Environment
 
 linux_only = pytest.mark.skipif(WINDOWS, reason="the lab builds one on Windows")
 
 
-def install(env, *packages):
-    subprocess.run([find_uv_bin(), "-q", "pip", "install", "-p", env.python, *packages], check=True)
-
-
 @pytest.fixture
-def env(computer, home, index):
-    """Healthy, but for NumPy 2."""
-    computer.driver()
-    computer.search(put_cudnn(put_cuda(home / "cuda"), 8905))
-    made = Environment(home / "thesis")
-    index.add("tensorflow", "2.10.1", working.tensorflow_files(), requires=["numpy"])
-    for version, only in (("1.26.4", "core"), ("2.1.3", "_core")):
-        script = f"numpy-{version}.data/scripts/f2py"
-        own = {"numpy/__init__.py": f"version = {version!r}", f"numpy/{only}/a.py": ""}
-        index.add("numpy", version, own | {script: f"#!python\n# {version}"})
-    install(made, "tensorflow")
-    return made
+def env(computer, index):
+    return working.healthy_but_for_numpy_2(computer, index)
 
 
 @pytest.fixture
@@ -50,12 +38,8 @@ def fix(cudamend, env):
     return lambda *more: cudamend("fix", "--python", env.python, "--yes", "--json", *more)
 
 
-def numpy(env):
-    return env.run("import numpy; print(numpy.version)", PYTHONDONTWRITEBYTECODE="").stdout.strip()
-
-
 def test_numpy_2_is_mended_in_place_and_restored_offline(env, fix, index, cudamend, home):
-    before, _ = env.contents(), numpy(env)
+    before, _ = env.contents(), env.numpy()
     status, planned = fix("--dry-run")
     assert (status, env.contents()) == (0, before)
     assert planned["changes"] == [
@@ -63,14 +47,14 @@ def test_numpy_2_is_mended_in_place_and_restored_offline(env, fix, index, cudame
         | {"before": "numpy==2.1.3", "after": "numpy==1.26.4"}
     ]
     assert planned["download"] == len(index.files["numpy-1.26.4-py3-none-any.whl"])
-    assert (fix()[0], numpy(env), fix()[1]["changes"]) == (0, "1.26.4", [])
+    assert (fix()[0], env.numpy(), fix()[1]["changes"]) == (0, "1.26.4", [])
     assert not (env.site / "numpy/_core").exists()
     if not WINDOWS:
         assert str(env.python) in (env.prefix / "bin/f2py").read_text()
     index.asked.clear()
     shutil.rmtree(home / "uv-cache")
     assert cudamend("undo", "--yes")[0] == 0
-    assert (env.contents(), index.asked, numpy(env)) == (before, [], "2.1.3")
+    assert (env.contents(), index.asked, env.numpy()) == (before, [], "2.1.3")
 
 
 def test_a_missing_cudnn_is_fetched_and_pinned(env, fix, index, home, cudamend):
@@ -96,19 +80,60 @@ def test_a_missing_cudnn_is_fetched_and_pinned(env, fix, index, home, cudamend):
     assert env.contents() == before
 
 
+@pytest.mark.portable
 def test_a_bystander_is_moved_along_or_warned_of(env, fix, index):
     index.add("opencv", "4.12", requires=["numpy>=2"])
-    install(env, "opencv")
+    env.install("opencv")
     assert "may break opencv==4.12" in fix("--dry-run")[1]["cautions"][0]
     index.add("opencv", "4.11", requires=["numpy"])
     assert fix()[1]["changes"][0]["after"] == "numpy==1.26.4\nopencv==4.11"
 
 
+@pytest.mark.portable
+def test_a_package_from_a_folder_is_never_swapped_for_a_strangers(env, fix, index):
+    index.add("thesis", "0.1", requires=["numpy>=2"])
+    env.install("thesis")
+    write(env.site / "thesis-0.1.dist-info/direct_url.json", '{"url": "file:///a", "dir_info": {}}')
+    index.add("thesis", "9.9")
+    result = fix("--dry-run")[1]
+    assert (result["changes"][0]["after"], "thesis==0.1" in result["cautions"][0]) == (
+        "numpy==1.26.4",
+        True,
+    )
+
+
+@pytest.mark.portable
+def test_the_compiler_is_installed_on_request(env, fix, index):
+    tools = ("bin/ptxas", "nvvm/libdevice/libdevice.10.bc")
+    index.add("nvidia-cuda-nvcc-cu11", "11.8.89", {f"nvidia/cuda_nvcc/{t}": "" for t in tools})
+    fix()
+    assert (fix()[1]["changes"], fix("--compiler")[0]) == ([], 0)
+    env.load()
+    assert "nvidia/cuda_nvcc" in env.variables["XLA_FLAGS"]
+
+
+@pytest.mark.portable
+def test_an_undo_that_has_lost_its_files_is_refused_whole(env, fix, cudamend):
+    fix()
+    next(env.prefix.glob(".cudamend/*/old/**/a.py")).unlink()
+    assert "no longer all in" in cudamend("undo", "--yes", "--force")[1]
+    assert (env.numpy(), journal.interrupted()) == ("1.26.4", [])
+
+
+def test_cudamend_itself_may_run_in_the_environment(computer, monkeypatch, home):
+    python = Environment(home / "own").python
+    monkeypatch.setattr(programs, "python_of", lambda p: python if p.pid == os.getpid() else None)
+    precautions.need_no_running_python(str(home / "own"), but_us=True)
+    with pytest.raises(CudamendError, match=f"process {os.getpid()}"):
+        precautions.need_no_running_python(str(home / "own"))
+
+
 @pytest.mark.parametrize("obstacle", ["torch", "conda"])
+@pytest.mark.portable
 def test_what_must_not_be_touched_leads_to_a_new_environment(env, fix, index, obstacle):
     if obstacle == "torch":
         index.add("torch", "2.9", requires=["numpy>=2"])
-        install(env, "torch")
+        env.install("torch")
     else:
         (env.site / "numpy-2.1.3.dist-info/INSTALLER").write_text("conda")
     before, (status, result) = env.contents(), fix()
@@ -124,9 +149,10 @@ def test_nothing_changes_under_a_running_python(env, fix, holders, cudamend):
     fix()
     holders.script(python=env.python)
     assert "A Python is running" in cudamend("undo", "--yes")[1]
-    assert (numpy(env), journal.entries()[0][0].status) == ("1.26.4", "applied")
+    assert (env.numpy(), journal.entries()[0][0].status) == ("1.26.4", "applied")
 
 
+@pytest.mark.portable
 def test_too_little_disk_is_found_beforehand(env, fix, monkeypatch):
     usage = shutil.disk_usage
     small = lambda path: usage(path)._replace(free=10 if "uv-cache" in str(path) else 2**40)  # noqa: E731
@@ -136,6 +162,7 @@ def test_too_little_disk_is_found_beforehand(env, fix, monkeypatch):
 
 
 @pytest.mark.parametrize("fault", ["cut off", "cancelled", "Ctrl+C"])
+@pytest.mark.portable
 def test_a_broken_download_leaves_it_as_it_was(env, cudamend, index, monkeypatch, fault):
     stop = threading.Event()
 
@@ -169,6 +196,7 @@ class Crash(BaseException):
 @pytest.mark.parametrize(
     ("error", "during"), [(Crash, "fix"), (Crash, "undo"), (OSError(28, "No space"), "fix")]
 )
+@pytest.mark.portable
 def test_a_crash_or_full_disk_between_moves_loses_nothing(env, fix, cudamend, error, during):
     before, move = env.contents(), files.move
     for step in itertools.count(0, 4):
@@ -194,16 +222,18 @@ def test_a_crash_or_full_disk_between_moves_loses_nothing(env, fix, cudamend, er
     assert step >= 8
 
 
+@pytest.mark.portable
 def test_a_package_changed_since_is_not_undone_unasked(env, fix, index, cudamend):
     before = env.contents()
     fix()
     index.add("numpy", "1.25.0", {"numpy/__init__.py": "", "numpy/other.py": ""})
-    install(env, "numpy==1.25.0", "--refresh")
+    env.install("numpy==1.25.0", "--refresh")
     assert "is now: numpy==1.25.0" in cudamend("undo", "--yes")[1]
     assert cudamend("undo", "--yes", "--force")[0] == 0
     assert env.contents() == before
 
 
+@pytest.mark.portable
 def test_offline_it_says_so_and_changes_nothing(fix, index):
     index.fault = lambda request: request.reply(b"", status=503)
     status, result = fix()
@@ -211,6 +241,7 @@ def test_offline_it_says_so_and_changes_nothing(fix, index):
     assert "Check your connection" in result["error"]
 
 
+@pytest.mark.portable
 class TestSources:
     def test_uvs_setting_and_else_pips(self, index, home, monkeypatch):
         pip = write(home / "pip.cfg", "[global]\nindex_url = http://127.0.0.1:1/a\n[install]\n")
@@ -220,10 +251,17 @@ class TestSources:
         monkeypatch.delenv("UV_DEFAULT_INDEX")
         assert Uv(Watch()).indexes() == ["http://127.0.0.1:1/a", "http://127.0.0.1:1/b"]
 
+    def test_a_dead_extra_index_is_named(self, fix, index, monkeypatch):
+        monkeypatch.delenv("UV_DEFAULT_INDEX")
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", f"{index.root}/dead")
+        index.fault = lambda r: r.path.startswith("/dead") and r.reply(b"", status=503)
+        assert "/dead does not answer. It is pip's extra-index-url" in fix()[1]["error"]
+
     def test_pips_proxy_carries_the_install(self, env, fix, index, monkeypatch):
         monkeypatch.setenv("PIP_PROXY", index.root)
         monkeypatch.setenv("UV_DEFAULT_INDEX", "http://index.invalid/simple")
-        assert (fix()[0], numpy(env)) == (0, "1.26.4")
+        assert (fix()[0], env.numpy()) == (0, "1.26.4")
         assert "http://index.invalid/simple/numpy/" in index.asked
 
 
@@ -243,14 +281,14 @@ class TestCreate:
         index.add("tensorflow", "2.17.1", requires=["numpy", 'pytz; extra == "and-cuda"'])
         self.folder = home / "new one"
         self.kernel = home / ".local/share/jupyter/kernels/newone/kernel.json"
-        flags = ("--tensorflow", "2.17", "--python-version", "{}.{}".format(*os.sys.version_info))
+        flags = ("--tensorflow", "2.17", "--python-version", "{}.{}".format(*sys.version_info))
         return lambda *more: cudamend("create", self.folder, *flags, "--yes", *more)
 
     def test_it_is_ready_to_work_in_and_undo_spares_the_users_files(
         self, create, cudamend, env, index
     ):
         index.add("legacy", "1", requires=["numpy>=2"])
-        install(env, "pandas", "legacy")
+        env.install("pandas", "legacy")
         assert "thesis also has legacy and pandas" in create("--dry-run")[1]
         assert not self.folder.exists()
         _, text = create("--packages-from", env.python)
@@ -270,6 +308,12 @@ class TestCreate:
         status, text = create()
         assert (status, text.endswith("Nothing was changed.")) == (1, True)
         assert not (self.folder.exists() or self.kernel.parent.exists())
+
+    def test_a_file_saved_during_the_build_is_the_users(self, create, index, cudamend):
+        index.fault = lambda r: r.path.endswith(".whl") and not write(self.folder / "mine.ipynb")
+        assert "Done." in create()[1]
+        assert cudamend("undo", "--yes")[0] == 0
+        assert os.listdir(self.folder) == ["mine.ipynb"]
 
     def test_another_environment_in_its_place_is_never_removed(self, create, cudamend):
         create()

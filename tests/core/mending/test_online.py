@@ -36,6 +36,7 @@ def test_wheels_sizes_and_newer_releases(check, index, as_html):
     ]
 
 
+@pytest.mark.portable
 def test_no_wheel_for_this_python(check):
     assert "no fitting wheel of tensorflow[and-cuda]==2.20.0" in check("3.11")[1]
 
@@ -57,6 +58,7 @@ def test_without_the_flag_nothing_is_asked(computer, index, cudamend):
     ],
     ids=range(7),
 )
+@pytest.mark.portable
 def test_a_failure_leaves_the_catalog_in_use(check, index, monkeypatch, fault, words):
     monkeypatch.setattr(reader, "PATIENCE", 0.5)
     monkeypatch.setenv("UV_DEFAULT_INDEX", index.url.replace("//", "//me:secret@"))

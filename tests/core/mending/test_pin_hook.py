@@ -109,12 +109,26 @@ def test_a_copy_that_is_loaded_already_is_not_mixed_with_ours(env, fix):
     assert {env.load(first)[name] for name in CUDNN} == {env.old}
 
 
+@pytest.mark.skipif(WINDOWS, reason="needs Linux")
+def test_it_holds_after_setproctitle(env, fix):
+    for name in CUDNN:  # where the framework's own RUNPATH leads, so only the variable hides them
+        plant(env.good / name, env.site / "tensorflow" / name)
+    plant(compiled(runpath="$ORIGIN"), env.site / "tensorflow/libtensorflow_framework.so.2")
+    fix()
+    wipe = (
+        "import ctypes; start, end = map(int, open('/proc/self/stat').read().split()[49:51]);"
+        "ctypes.memset(start, 0, end - start)"
+    )
+    assert env.load(wipe)[FRONT] == env.site / "tensorflow"
+
+
 def cut(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 3])
 
 
 @pytest.mark.parametrize("harm", [cut, Path.unlink])
 @pytest.mark.parametrize("part", ["library", "pin.json", "load.py", "__init__.py", "pth"])
+@pytest.mark.portable
 def test_nothing_that_befalls_it_stops_python_and_fix_renews_it(
     env, fix, cudamend, home, harm, part
 ):

@@ -7,6 +7,7 @@ import pytest
 
 from cudamend.core.machine import trial
 from cudamend.core.monitor.readings import Reading
+from cudamend.core.proof import STEPS, Proof, Step
 from cudamend.core.snapshot import Gpu
 from tests.standins.build import WINDOWS
 from tests.standins.working import FRONT, Environment, put_cuda, put_cudnn
@@ -80,8 +81,17 @@ def test_a_full_card_is_busy_and_is_not_touched(verify, computer):
     )
 
 
-def test_a_card_that_fills_meanwhile_is_busy(verify):
-    assert verify("print('CUDA_ERROR_OUT_OF_MEMORY', flush=True); os._exit(1)")["verdict"] == "busy"
+@pytest.mark.parametrize(
+    "said", ["CUDA_ERROR_OUT_OF_MEMORY", "CUDA-capable device(s) is/are busy or unavailable"]
+)
+def test_a_card_that_is_taken_meanwhile_is_busy(verify, said):
+    assert verify(f"print({said!r}, flush=True); os._exit(1)")["verdict"] == "busy"
+
+
+def test_a_failure_to_compile_alone_names_the_compiler():
+    steps = tuple(Step(name, "failed" if name == "compiled" else "passed", "") for name in STEPS)
+    proof = Proof("tensorflow", None, steps, ())
+    assert ("cannot compile" in proof.summary, "fix --compiler" in proof.advice) == (True, True)
 
 
 def test_a_python_with_no_framework(computer, home, cudamend):
@@ -89,16 +99,17 @@ def test_a_python_with_no_framework(computer, home, cudamend):
 
 
 @pytest.mark.parametrize(
-    ("visible", "chosen", "full"),
-    [(None, "GPU-b", False), ("GPU-a", "GPU-a", True), ("GPU-a,GPU-c", "GPU-c", False),
-     ("2,0", "2", False), ("-1", "-1", False), ("", "", False)],
+    ("visible", "tried"),
+    [(None, ["GPU-b", "GPU-c", "GPU-d"]), ("GPU-a", []), ("GPU-a,GPU-c", ["GPU-c"]),
+     ("2,0,-1,1", ["2", "0"]), ("-1", ["-1"]), ("", [""])],
 )  # fmt: skip
-def test_one_permitted_gpu_is_chosen(visible, chosen, full):
+def test_only_permitted_gpus_with_room_are_tried(visible, tried):
     cards = [
         Reading(name, name, Gpu(f"GPU-{name}", memory_total=8 << 30), memory_used=used << 30)
         for name, used in (("a", 8), ("b", 1), ("c", 4))
     ]
-    assert trial.choose_gpu(visible, cards)[::2] == (chosen, full)
+    cards.append(Reading("d", "small", Gpu("GPU-d", memory_total=1 << 30), memory_used=1 << 27))
+    assert [value for value, _ in trial.gpus_to_try(visible, cards)] == tried
 
 
 @pytest.mark.parametrize("wrong", [[1.0, 2.1], [1.0, float("nan")], [1.0]])
