@@ -70,3 +70,10 @@ def _in_full(label: str, proposal: Proposal) -> None:
     output.line()
     for command in proposal.commands:
         output.line(command, "cyan", 4)
+    if label == "Recommended":
+        how = "create DIR" if proposal.new_environment else "fix"
+        output.line()
+        output.line(
+            f"Or, with a preview and an undo: cudamend {how} --tensorflow {proposal.tensorflow}",
+            indent=2,
+        )

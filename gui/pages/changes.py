@@ -14,7 +14,7 @@ from cudamend.core.changes.change import AnyChange, PinChange, Suggestion
 from cudamend.core.changes.jobs import Build, Install
 from cudamend.core.changes.preview import Preview
 from cudamend.core.changes.remedy import Remedy
-from cudamend.core.diagnosis import Diagnosis, diagnose
+from cudamend.core.diagnosis import Diagnosis, diagnose, likeliest
 from cudamend.core.errors import CudamendError
 from cudamend.core.machine.install import resolve
 from cudamend.core.propose.sets import Proposal
@@ -50,7 +50,7 @@ class ChangesPage(Page):
 
     def build(self, diagnosis: Diagnosis) -> Iterator[Piece]:
         self._snapshot, self._environment = diagnosis.snapshot, self.session.environment
-        self._proposal = self._wanted_set()
+        self._proposal, self._old = self._wanted_set(), self._environment or likeliest(diagnosis)
         self._choices, self._outcome = column(spacing=10), column(spacing=10)
         self._offer(None)
         yield heading("Changes", "No administrator is needed, and History undoes each of them.")
@@ -69,7 +69,7 @@ class ChangesPage(Page):
         work = partial(
             _offers,
             *(self._snapshot, self._environment, self._proposal),
-            *(not_in_place, self.session.read_only),
+            *(self._old, not_in_place, self.session.read_only),
         )
         self._lane.start(work, self._on_offered, self._on_failed)
 
@@ -221,6 +221,7 @@ def _offers(
     snapshot: Snapshot,
     environment: PythonEnvironment | None,
     proposal: Proposal | None,
+    old: PythonEnvironment | None,
     not_in_place: str | None,
     on_paper: bool,
 ) -> _Offers:
@@ -228,7 +229,8 @@ def _offers(
     job = jobs.build(snapshot, proposal, environment) if proposal and not_in_place else found.job
     packages = []
     if isinstance(job, Build) and not on_paper:
-        job = dataclasses.replace(job, folder=str(resolve.unused(Path(job.folder).expanduser())))
+        folder = resolve.unused(Path(job.folder).expanduser())
+        job = dataclasses.replace(job, folder=str(folder), old=old)
         packages = resolve.offered(job)
     withheld = not_in_place or found.withheld
     return _Offers(dataclasses.replace(found, job=job, withheld=withheld), packages)

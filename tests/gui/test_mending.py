@@ -86,6 +86,14 @@ def test_condas_packages_lead_to_a_new_environment(wizard):
 
 
 @pytest.mark.portable
+def test_a_new_environment_is_offered_the_old_ones_packages(wizard, index):
+    index.add("pandas", "1.0")
+    wizard.env.install("pandas")
+    click(wizard, "Python", "A new environment", "Changes")
+    see(wizard, "Also install what thesis has: pandas.")
+
+
+@pytest.mark.portable
 def test_check_online(wizard):
     click(wizard, "Matching set", "Check online")
     see(wizard, "Your index has no fitting wheel of")
