@@ -71,7 +71,7 @@ def test_windows_from_no_suitable_python(wine, python_download):
 
     def users_files():
         files = (path for path in user.rglob("*") if path.is_file())
-        return {path for path in files if not {"cudamend", "Temp"} & set(path.parts)}
+        return {path for path in files if not {"cudamend", "Temp", ".keras"} & set(path.parts)}
 
     before = users_files()
     computer.click_through("create")

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from tests.lab import places
@@ -102,14 +103,16 @@ class Wine:
 
     def run(self, *command, timeout=300, **variables):
         """Start a program afresh, so that it gets its variables from the registry."""
-        return subprocess.run(
-            self.command(*command, **variables),
-            input="",
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=timeout,
-        )
+        # Wine's console host can outlive a killed child and keep our pipes open, so `cat` is
+        # left holding them, and what has come is read from its files.
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            outputs = [Path(folder, name) for name in ("out", "err")]
+            script = 'o=$1 e=$2; shift 2; : | "$@" > >(cat >"$o") 2> >(cat >"$e"); s=$?; sleep 0.3; exit $s'
+            line = ["bash", "-c", script, "bash", *outputs, *self.command(*command, **variables)]
+            quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+            status = subprocess.run(line, timeout=timeout, **quiet).returncode
+            texts = (file.read_text(errors="replace") for file in outputs)
+            return subprocess.CompletedProcess(command, status, *texts)
 
     def cudamend(self, *arguments):
         return self.run(self.python, "-m", "cudamend.cli", *arguments)
