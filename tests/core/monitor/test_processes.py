@@ -104,6 +104,7 @@ class TestNames:
         assert watch.gpu().holders[1].program is second
 
 
+@pytest.mark.portable  # and Wine gives every process the CPU time of the one that asks
 class TestIdleness:
     def test_it_counts_up_and_gpu_work_ends_it(self, watch, scene, holders):
         pid = holders.script()
@@ -136,7 +137,9 @@ class TestIdleness:
         scene.hold({holders.script(): 3000})
         watch.sample()
         times = psutil.Process.cpu_times
-        monkeypatch.setattr(psutil.Process, "cpu_times", lambda p: times(p)._replace(user=5))
+        monkeypatch.setattr(
+            psutil.Process, "cpu_times", lambda p: times(p)._replace(user=times(p).user + 5)
+        )
         assert watch.holder(after=2400).idle_for is None
 
     def test_one_is_idle_while_another_works(self, watch, scene, holders):
