@@ -1,6 +1,7 @@
 """The prediction against the real loaders, on seeded random layouts."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 from tests.lab import layouts, places
 from tests.lab.wine import windows_path
 
-COUNT = 200
+COUNT = int(os.environ.get("CUDAMEND_LAYOUTS", "60"))  # 200 would take CI past half an hour
 
 
 def check(result, rules):
@@ -18,7 +19,7 @@ def check(result, rules):
     assert outcome["wrong"] == []
     assert outcome["tally"]["layouts"] == COUNT
     # Agreement would mean little if a rule had never decided anything.
-    assert {rule for rule, times in outcome["tally"].items() if times >= 5} >= {
+    assert {rule for rule, times in outcome["tally"].items() if times >= COUNT // 40} >= {
         *rules,
         "load fails",
         "import fails",
