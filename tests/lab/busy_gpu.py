@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import tempfile
+import time
 import venv
 from pathlib import Path
 
@@ -34,11 +35,12 @@ def busy_gpu():
         )
 
         def play(feed):
+            began = time.monotonic()  # after the samples that it has taken already
             for now in (0, *range(2400, 2700, 4)):
                 load = 0 if now < 2500 else round(70 + 20 * math.sin(now / 9))
                 held = {kernel: 6900, serve: 620} | ({train: 3100} if load else {})
                 scene.hold(held, load=load, working={train: load}, milliwatts=151000, degrees=74)
-                feed._sampler._clock = lambda now=now: now
+                feed._sampler._clock = lambda now=now: began + now
                 feed._publish(feed._sampler.sample())
 
         try:
